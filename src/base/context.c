@@ -1,0 +1,98 @@
+#include "base/context.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct pnt_chunk {
+  struct pnt_chunk *next;
+  max_align_t bytes[];
+};
+
+enum { SMALLEST_CHUNK = 32 << 10, LARGEST_CHUNK = 4 << 20 };
+
+void pnt_ctx_clear(pnt_ctx *ctx) {
+  while (ctx->chunks) {
+    struct pnt_chunk *chunk = ctx->chunks;
+    ctx->chunks = chunk->next;
+    free(chunk);
+  }
+  *ctx = (pnt_ctx){0};
+}
+
+pnt_status pnt_ctx_run(pnt_ctx *ctx, void (*work)(pnt_ctx *ctx, void *data), void *data) {
+  jmp_buf escape;
+  jmp_buf *outer = ctx->escape;
+  ctx->escape = &escape;
+  ctx->status = PNT_OK;
+  if (setjmp(escape) == 0) work(ctx, data);
+  ctx->escape = outer;
+  /* After an error in the source, a later inconsistency is its consequence and no bug. */
+  if (ctx->error_count > 0 && ctx->status != PNT_ERROR_MEMORY) return pnt_fail(PNT_ERROR_SOURCE, "%s", ctx->errors);
+  return ctx->status;
+}
+
+void pnt_ctx_escape(pnt_ctx *ctx, pnt_status status) {
+  ctx->status = status;
+  longjmp(*ctx->escape, 1);
+}
+
+static _Noreturn void out_of_memory(pnt_ctx *ctx) {
+  pnt_ctx_fail(ctx, PNT_ERROR_MEMORY, "out of host memory while compiling");
+}
+
+static void add_chunk(pnt_ctx *ctx, size_t needed) {
+  size_t size = ctx->total < SMALLEST_CHUNK ? SMALLEST_CHUNK : ctx->total;
+  if (size > LARGEST_CHUNK) size = LARGEST_CHUNK;
+  if (size < needed) size = needed;
+  struct pnt_chunk *chunk = malloc(sizeof *chunk + size);
+  if (!chunk) out_of_memory(ctx);
+  chunk->next = ctx->chunks;
+  ctx->chunks = chunk;
+  ctx->next = (char *)chunk->bytes;
+  ctx->end = ctx->next + size;
+  ctx->total += size;
+}
+
+void *pnt_alloc(pnt_ctx *ctx, size_t count, size_t size) {
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) out_of_memory(ctx);
+  bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+  if (!ctx->next || bytes > (size_t)(ctx->end - ctx->next)) add_chunk(ctx, bytes);
+  void *block = ctx->next;
+  ctx->next += bytes;
+  return memset(block, 0, bytes);
+}
+
+void *pnt_list_grow(pnt_ctx *ctx, void *items, int count, int *capacity, size_t size) {
+  if (items && count < *capacity) return items;
+  if (count > INT_MAX / 2) out_of_memory(ctx);
+  *capacity = count < 2 ? 4 : 2 * count;
+  void *grown = pnt_alloc(ctx, (size_t)*capacity, size);
+  return items ? memcpy(grown, items, (size_t)count * size) : grown;
+}
+
+char *pnt_strndup(pnt_ctx *ctx, const char *text, size_t length) {
+  char *copy = pnt_alloc(ctx, length + 1, 1);
+  return length ? memcpy(copy, text, length) : copy;
+}
+
+char *pnt_vformat(pnt_ctx *ctx, const char *format, va_list args) {
+  va_list again;
+  va_copy(again, args);
+  int length = vsnprintf(NULL, 0, format, again);
+  va_end(again);
+  if (length < 0) out_of_memory(ctx);
+  char *text = pnt_alloc(ctx, (size_t)length + 1, 1);
+  vsnprintf(text, (size_t)length + 1, format, args);
+  return text;
+}
+
+char *pnt_format(pnt_ctx *ctx, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  char *text = pnt_vformat(ctx, format, args);
+  va_end(args);
+  return text;
+}

@@ -1,0 +1,57 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static pnt_status fail_with(int cause, const char *verb, const char *path) {
+  pnt_error_set("cannot %s %s: %s", verb, path, strerror(cause));
+  errno = cause;
+  return cause == ENOMEM ? PNT_ERROR_MEMORY : PNT_ERROR_FILE;
+}
+
+/* Gives 0 or an errno. The size from fstat is only a hint, because pipes and /proc report none. */
+static int read_all(int fd, pnt_blob *contents) {
+  struct stat info;
+  size_t capacity = fstat(fd, &info) == 0 && info.st_size > 0 ? (size_t)info.st_size + 2 : 4096;
+  for (;; capacity *= 2) {
+    char *grown = realloc(contents->bytes, capacity);
+    if (!grown) return ENOMEM;
+    contents->bytes = grown;
+    while (contents->size + 1 < capacity) {
+      ssize_t got = read(fd, grown + contents->size, capacity - 1 - contents->size);
+      if (got < 0 && errno != EINTR) return errno;
+      if (got > 0) contents->size += (size_t)got;
+      grown[contents->size] = '\0';
+      if (got == 0) return 0;
+    }
+  }
+}
+
+pnt_status pnt_file_read(const char *path, pnt_blob *contents) {
+  *contents = (pnt_blob){0};
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return fail_with(errno, "read", path);
+  int cause = read_all(fd, contents);
+  close(fd);
+  if (!cause) return PNT_OK;
+  free(contents->bytes);
+  *contents = (pnt_blob){0};
+  return fail_with(cause, "read", path);
+}
+
+pnt_status pnt_file_write(const char *path, const void *bytes, size_t size) {
+  int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  if (fd < 0) return fail_with(errno, "write", path);
+  int cause = 0;
+  for (size_t done = 0; done < size && !cause;) {
+    ssize_t put = write(fd, (const char *)bytes + done, size - done);
+    if (put >= 0) done += (size_t)put;
+    else if (errno != EINTR) cause = errno;
+  }
+  if (close(fd) != 0 && !cause) cause = errno;
+  return cause ? fail_with(cause, "write", path) : PNT_OK;
+}

@@ -1,0 +1,20 @@
+/* The front end: source text to checked IR in the source form. */
+#ifndef PNT_FRONT_FRONT_H
+#define PNT_FRONT_FRONT_H
+
+#include "ir/ir.h"
+
+/* The lists end with NULL, and may be NULL. Nothing here is used after the call: what the IR needs is copied. */
+typedef struct pnt_front_input {
+  const char *path; /* read if `text` is NULL; else what messages call the text */
+  const char *text;
+  const char *const *defines;
+  const char *const *include_dirs;
+  const char *const *includes;
+  bool is_gpu; /* defines OCCA_USING_GPU */
+} pnt_front_input;
+
+/* Reports all the errors that it finds, and does not return if there are any. */
+ir_unit *pnt_front_parse(pnt_ctx *ctx, const pnt_front_input *input);
+
+#endif

@@ -1,0 +1,36 @@
+/* What the preprocessor hands to the parser. */
+#ifndef PNT_FRONT_TOKEN_H
+#define PNT_FRONT_TOKEN_H
+
+#include "front/front.h"
+
+typedef enum pnt_token_kind {
+  PNT_TOKEN_END,
+  PNT_TOKEN_NAME,   /* keywords too */
+  PNT_TOKEN_NUMBER, /* a preprocessing number, not yet checked */
+  PNT_TOKEN_CHAR,   /* with its quotes and prefix */
+  PNT_TOKEN_STRING,
+  PNT_TOKEN_PUNCT,  /* `@` too; digraphs, `and`, `or` and `not` arrive in their usual spelling */
+  PNT_TOKEN_OTHER,  /* a stray character */
+  PNT_TOKEN_PRAGMA, /* starts an unroll, nounroll or `occa attributes` pragma, whose macro-expanded tokens follow */
+  PNT_TOKEN_PRAGMA_END
+} pnt_token_kind;
+
+typedef struct pnt_token {
+  pnt_token_kind kind;
+  bool after_space, starts_line;
+  const char *text; /* NUL-terminated and interned: equal spellings are equal pointers */
+  pnt_loc loc;
+} pnt_token;
+
+typedef PNT_LIST(pnt_token) pnt_tokens;
+
+/* The whole translation unit, ending with PNT_TOKEN_END. Errors are recorded, and it goes on where it can. */
+pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input);
+
+/* The value of a PNT_TOKEN_NUMBER or PNT_TOKEN_CHAR, with C's type, as an IR_INT or IR_FLOAT; 0 after an error. */
+ir_expr *pnt_token_constant(pnt_ctx *ctx, const pnt_token *token);
+/* The characters of a PNT_TOKEN_STRING, with escapes resolved. */
+const char *pnt_token_string(pnt_ctx *ctx, const pnt_token *token);
+
+#endif

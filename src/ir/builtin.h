@@ -1,0 +1,128 @@
+/* The built-in functions. Each is generic over the type of its call: sqrtf(x) is IR_SQRT on IR_F32. */
+#ifndef PNT_IR_BUILTIN_H
+#define PNT_IR_BUILTIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What a built-in takes and gives. T is one type throughout a call. */
+typedef enum ir_signature {
+  IR_SIG_FLOAT,      /* T f(T...), T floating */
+  IR_SIG_FLOAT_TEST, /* bool f(T), T floating */
+  IR_SIG_FLOAT_INT,  /* T f(T, int), T floating */
+  IR_SIG_FLOAT_TO_I32,
+  IR_SIG_FLOAT_TO_I64,
+  IR_SIG_FLOAT_OUT, /* T f(T, U *): stores through its second argument */
+  IR_SIG_NUMBER,    /* T f(T...), T any promoted arithmetic type */
+  IR_SIG_BITS,      /* int f(T), T a 32- or 64-bit integer */
+  IR_SIG_ATOMIC,    /* T f(T *, T...), giving the old value */
+  IR_SIG_SPECIAL,   /* as its comment says */
+  IR_SIG_LOWERED    /* not in the language: made by a lowering */
+} ir_signature;
+
+/* X(id, name, arguments or -1, signature, has effects) */
+/* clang-format off */
+#define IR_BUILTINS(X)                                                                                                 \
+  X(IR_SQRT, "sqrt", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_RSQRT, "rsqrt", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_CBRT, "cbrt", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_EXP, "exp", 1, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_EXP2, "exp2", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_EXP10, "exp10", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_EXPM1, "expm1", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_LOG, "log", 1, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_LOG2, "log2", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_LOG10, "log10", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_LOG1P, "log1p", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_LOGB, "logb", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_SIN, "sin", 1, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_COS, "cos", 1, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_TAN, "tan", 1, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_ASIN, "asin", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_ACOS, "acos", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_ATAN, "atan", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_SINH, "sinh", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_COSH, "cosh", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_TANH, "tanh", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_ASINH, "asinh", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_ACOSH, "acosh", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_ATANH, "atanh", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_ERF, "erf", 1, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_ERFC, "erfc", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_TGAMMA, "tgamma", 1, IR_SIG_FLOAT, false)                                                                       \
+  X(IR_LGAMMA, "lgamma", 1, IR_SIG_FLOAT, false)                                                                       \
+  X(IR_FABS, "fabs", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_FLOOR, "floor", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_CEIL, "ceil", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_TRUNC, "trunc", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_ROUND, "round", 1, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_RINT, "rint", 1, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_NEARBYINT, "nearbyint", 1, IR_SIG_FLOAT, false)                                                                 \
+  X(IR_POW, "pow", 2, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_ATAN2, "atan2", 2, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_HYPOT, "hypot", 2, IR_SIG_FLOAT, false)                                                                         \
+  X(IR_FMOD, "fmod", 2, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_REMAINDER, "remainder", 2, IR_SIG_FLOAT, false)                                                                 \
+  X(IR_FMIN, "fmin", 2, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_FMAX, "fmax", 2, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_FDIM, "fdim", 2, IR_SIG_FLOAT, false)                                                                           \
+  X(IR_COPYSIGN, "copysign", 2, IR_SIG_FLOAT, false)                                                                   \
+  X(IR_NEXTAFTER, "nextafter", 2, IR_SIG_FLOAT, false)                                                                 \
+  X(IR_FMA, "fma", 3, IR_SIG_FLOAT, false)                                                                             \
+  X(IR_ISNAN, "isnan", 1, IR_SIG_FLOAT_TEST, false)                                                                    \
+  X(IR_ISINF, "isinf", 1, IR_SIG_FLOAT_TEST, false)                                                                    \
+  X(IR_ISFINITE, "isfinite", 1, IR_SIG_FLOAT_TEST, false)                                                              \
+  X(IR_SIGNBIT, "signbit", 1, IR_SIG_FLOAT_TEST, false)                                                                \
+  X(IR_LDEXP, "ldexp", 2, IR_SIG_FLOAT_INT, false)                                                                     \
+  X(IR_ILOGB, "ilogb", 1, IR_SIG_FLOAT_TO_I32, false)                                                                  \
+  X(IR_LROUND, "lround", 1, IR_SIG_FLOAT_TO_I64, false)                                                                \
+  X(IR_LRINT, "lrint", 1, IR_SIG_FLOAT_TO_I64, false)                                                                  \
+  X(IR_FREXP, "frexp", 2, IR_SIG_FLOAT_OUT, true)                                                                      \
+  X(IR_MODF, "modf", 2, IR_SIG_FLOAT_OUT, true)                                                                        \
+  X(IR_MIN, "min", 2, IR_SIG_NUMBER, false) /* b < a ? b : a */                                                        \
+  X(IR_MAX, "max", 2, IR_SIG_NUMBER, false) /* a < b ? b : a */                                                        \
+  X(IR_ABS, "abs", 1, IR_SIG_NUMBER, false)                                                                            \
+  X(IR_POPCOUNT, "popcount", 1, IR_SIG_BITS, false)                                                                    \
+  X(IR_CLZ, "clz", 1, IR_SIG_BITS, false) /* the width for 0 */                                                        \
+  X(IR_CTZ, "ctz", 1, IR_SIG_BITS, false)                                                                              \
+  X(IR_ATOMIC_ADD, "atomicAdd", 2, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_ATOMIC_SUB, "atomicSub", 2, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_ATOMIC_MIN, "atomicMin", 2, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_ATOMIC_MAX, "atomicMax", 2, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_ATOMIC_AND, "atomicAnd", 2, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_ATOMIC_OR, "atomicOr", 2, IR_SIG_ATOMIC, true)                                                                  \
+  X(IR_ATOMIC_XOR, "atomicXor", 2, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_ATOMIC_EXCH, "atomicExch", 2, IR_SIG_ATOMIC, true)                                                              \
+  X(IR_ATOMIC_CAS, "atomicCAS", 3, IR_SIG_ATOMIC, true)                                                                \
+  X(IR_PRINTF, "printf", -1, IR_SIG_SPECIAL, true) /* void (IR_STRING, promoted values...) */                          \
+  X(IR_TEAM_ALLOC, "team_alloc", 3, IR_SIG_SPECIAL, true) /* T *(long count, constant level, constant alignment) */    \
+  X(IR_THREAD_ALLOC, "thread_alloc", 3, IR_SIG_SPECIAL, true) /* the same */                                           \
+  X(IR_TEAM_SCAN, "team_scan", 2, IR_SIG_SPECIAL, true) /* T (T *, long count) */                                      \
+  X(IR_EXTERN_BYTES, "extern_bytes", 0, IR_SIG_LOWERED, false) /* unsigned long: sizeof of an extern @shared array */  \
+  X(IR_AUTO_TILE, "auto_tile", 0, IR_SIG_LOWERED, false) /* int: the size in @tile(auto, ...) */                       \
+  X(IR_THREAD_ID, "thread_id", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                     \
+  X(IR_BLOCK_SIZE, "block_size", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                   \
+  X(IR_BLOCK_ID, "block_id", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                       \
+  X(IR_GRID_SIZE, "grid_size", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                     \
+  X(IR_SHUFFLE, "shuffle", 3, IR_SIG_LOWERED, true) /* T (T, int lane, constant width) */                              \
+  X(IR_SHUFFLE_UP, "shuffle_up", 3, IR_SIG_LOWERED, true) /* T (T, int distance, constant width) */                    \
+  X(IR_SHUFFLE_DOWN, "shuffle_down", 3, IR_SIG_LOWERED, true) /* the same */                                           \
+  X(IR_SYNC_LANES, "sync_lanes", 1, IR_SIG_LOWERED, true) /* void (constant width) */
+/* clang-format on */
+
+/* A shuffle or sync joins the `width` adjacent lanes of the caller's group, all of which must make the call. */
+
+#define IR_BUILTIN_ID(id, name, arity, signature, effects) id,
+typedef enum ir_builtin { IR_BUILTINS(IR_BUILTIN_ID) IR_BUILTIN_COUNT } ir_builtin;
+#undef IR_BUILTIN_ID
+
+typedef struct ir_builtin_info {
+  const char *name;
+  int arity;
+  ir_signature signature;
+  bool has_effects;
+} ir_builtin_info;
+
+const ir_builtin_info *pnt_builtin_info(ir_builtin builtin);
+
+#endif

@@ -1,0 +1,54 @@
+/* What the CPU and GPU lowerings share. */
+#ifndef PNT_PASSES_LOWERING_H
+#define PNT_PASSES_LOWERING_H
+
+#include "base/map.h"
+#include "passes/passes.h"
+
+typedef struct pnt_lowering {
+  pnt_ctx *ctx;
+  const ir_region *region;
+  const int64_t *key;
+  const pnt_target *target;
+  const pnt_pass_options *options;
+  ir_module *module; /* its body starts as one statement: a private copy of the region's @outer nest */
+  pnt_map values;    /* a capture to its parameter, or to its constant */
+  ir_expr **words;   /* see pnt_lowering_word */
+  ir_expr *failure;
+} pnt_lowering;
+
+/* One step of a pipeline. An optional one can be switched off by its name. */
+typedef struct pnt_pass {
+  const char *name;
+  void (*run)(pnt_lowering *lowering);
+  ir_form gives;
+  bool is_optional;
+} pnt_pass;
+
+void pnt_lowering_run(pnt_lowering *lowering, const pnt_pass *passes, int count);
+bool pnt_pass_is_listed(const char *list, const char *name);
+
+/* A word of the plan: its constant from the key, else a parameter that is added at the first request. Teams, and
+ * offsets and sizes in bytes at level 1, are long; the rest are int unless the variant is wide. */
+ir_expr *pnt_lowering_word(pnt_lowering *lowering, int word);
+/* A launch-time expression of the region, such as an extent, in terms of the module's parameters. */
+ir_expr *pnt_lowering_value(pnt_lowering *lowering, ir_expr *launch_time);
+/* An `unsigned *` to the words of the failure record. */
+ir_expr *pnt_lowering_failure(pnt_lowering *lowering);
+
+/* The position of an IR_ELEMENT in its array, in elements. `copy` is the thread's copy, or NULL for a shared array. */
+ir_expr *pnt_element_position(pnt_lowering *lowering, const ir_expr *element, ir_expr *copy);
+/* The copy of every exclusive that belongs to the current thread of a nest. */
+ir_expr *pnt_exclusive_copy(pnt_lowering *lowering, const ir_nest *nest);
+
+/* Passes on the region form that every target runs. */
+/* Skips, and reports, a nest whose run-time count passes @max_inner_dims. */
+void pnt_check_nest_bounds(pnt_lowering *lowering);
+/* Turns team_alloc, thread_alloc and `extern @shared` into pointer arithmetic. `base` is the `unsigned char *` of each
+ * level; `runner` numbers the threads that run at once (0 on a CPU). Both are valid throughout the team's body. */
+void pnt_lower_arenas(pnt_lowering *lowering, ir_expr *const base[2], ir_expr *runner);
+
+void pnt_lower_for_cpu(pnt_lowering *lowering);
+void pnt_lower_for_gpu(pnt_lowering *lowering);
+
+#endif

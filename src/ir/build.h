@@ -39,6 +39,8 @@ ir_expr *pnt_expr_max(pnt_ctx *ctx, ir_expr *a, ir_expr *b);
 
 /* The type in which C computes `a op b` for arithmetic operands. */
 const ir_type *pnt_type_common(const ir_type *a, const ir_type *b);
+/* What comparing two vectors gives: signed integers of the same width, each -1 or 0. */
+const ir_type *pnt_type_mask(pnt_ctx *ctx, const ir_type *vector);
 
 /* Loops and nests get default marks. Values are converted to the type that they are stored in. */
 ir_stmt *pnt_stmt_new(pnt_ctx *ctx, ir_stmt_kind kind, pnt_loc loc);

@@ -84,6 +84,8 @@ typedef enum ir_op {
   IR_LOGICAL_OR /* these two skip their second operand as C does */
 } ir_op;
 
+static inline bool pnt_op_compares(ir_op op) { return op >= IR_EQ && op <= IR_GE; }
+
 typedef enum ir_expr_kind {
   IR_INT,       /* `integer`, sign- or zero-extended by its type; of pointer type, NULL */
   IR_FLOAT,     /* `real`, already rounded to its type */

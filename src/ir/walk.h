@@ -17,7 +17,8 @@ void pnt_expr_visit(ir_expr *expr, ir_expr_visitor *visit, void *data);
 void pnt_block_visit(const ir_block *block, ir_stmt_visitor *visit, void *data);
 void pnt_block_visit_exprs(const ir_block *block, ir_expr_visitor *visit, void *data);
 
-/* Children first. A rewriter gets the node rebuilt (and folded) on its new children, and returns it or another. */
+/* Children first. A rewriter gets the node rebuilt (and folded) on its new children, and returns it or another.
+ * Where a place is needed (a target, the operand of &), an answer that is no lvalue is ignored. */
 typedef ir_expr *ir_rewriter(pnt_ctx *ctx, ir_expr *expr, void *data);
 ir_expr *pnt_expr_rewrite(pnt_ctx *ctx, ir_expr *expr, ir_rewriter *rewrite, void *data);
 void pnt_block_rewrite_exprs(pnt_ctx *ctx, ir_block *block, ir_rewriter *rewrite, void *data);

@@ -1,0 +1,8 @@
+find_path(JANSSON_INCLUDE_DIR jansson.h REQUIRED)
+find_library(JANSSON_LIBRARY jansson REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(pantile_cli ${sources})
+set_target_properties(pantile_cli PROPERTIES OUTPUT_NAME pantile RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(pantile_cli PRIVATE ${JANSSON_INCLUDE_DIR})
+target_link_libraries(pantile_cli PRIVATE Pantile::pantile ${JANSSON_LIBRARY} m)

@@ -1,0 +1,35 @@
+/* An array in host memory: what a buffer starts from, and what is read back from it. */
+#ifndef CLI_ARRAY_H
+#define CLI_ARRAY_H
+
+#include <pantile.h>
+
+enum { CLI_MAX_RANK = 64 }; /* NumPy's limit */
+
+/* An element type as NumPy describes it, in the host's byte order. */
+typedef struct cli_dtype {
+  char kind;    /* 'b' bool, 'i', 'u', 'f', 'c' complex, 'V' a record */
+  size_t size;  /* bytes */
+  char *fields; /* a record's description, verbatim, or NULL; owned by the array */
+} cli_dtype;
+
+typedef struct cli_array {
+  cli_dtype dtype;
+  size_t rank, shape[CLI_MAX_RANK];
+  size_t bytes;
+  void *data; /* in C order */
+} cli_array;
+
+cli_dtype cli_dtype_of(pnt_type type);
+/* The array's own shape and type with zeroed data. */
+cli_array cli_array_like(const cli_array *array);
+void cli_array_free(cli_array *array);
+
+/* Element `index` of values of a numeric type. A long double holds every 64-bit integer. */
+long double cli_value_get(pnt_type type, const void *values, size_t index);
+/* Sets element i to i, wrapped to the type. */
+void cli_values_iota(pnt_type type, void *values, size_t count);
+/* Floats uniform in [0, 1), 8-bit integers over their range and wider ones in [0, 256); the same for one seed. */
+void cli_values_random(pnt_type type, void *values, size_t count, const char *seed);
+
+#endif

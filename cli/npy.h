@@ -1,0 +1,11 @@
+/* NumPy's .npy files. A file that cannot be read exactly, or written, ends the process with the reason. */
+#ifndef CLI_NPY_H
+#define CLI_NPY_H
+
+#include "array.h"
+
+/* Reads versions 1 to 3, in either byte order and either element order, into the host's byte order and C order. */
+cli_array cli_npy_read(const char *path);
+void cli_npy_write(const char *path, const cli_array *array);
+
+#endif

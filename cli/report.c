@@ -1,0 +1,122 @@
+/* Messages, exits and JSON output of the command. */
+#include "report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Skips exit handlers: those of a driver can hang once its device has faulted. */
+static _Noreturn void leave(int status) {
+  fflush(NULL);
+  _Exit(status);
+}
+
+static void say(const char *kind, const char *format, va_list args) CLI_PRINTF(2, 0);
+static void say(const char *kind, const char *format, va_list args) {
+  fprintf(stderr, "pantile: %s: ", kind);
+  vfprintf(stderr, format, args);
+  fputc('\n', stderr);
+}
+
+void cli_fail(const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  say("error", format, args);
+  va_end(args);
+  leave(CLI_ERROR);
+}
+
+void cli_fail_usage(const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  say("error", format, args);
+  va_end(args);
+  leave(CLI_USAGE);
+}
+
+void cli_note(const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  say("note", format, args);
+  va_end(args);
+}
+
+static void print_lines(const char *message) {
+  size_t length = strlen(message);
+  fprintf(stderr, "%s%s", message, length && message[length - 1] == '\n' ? "" : "\n");
+}
+
+/* A message that has a place in the source already says what kind it is. */
+static void relay(const char *kind, const char *message) {
+  char marker[16];
+  snprintf(marker, sizeof marker, "%s: ", kind);
+  if (!strstr(message, marker)) fprintf(stderr, "pantile: %s", marker);
+  print_lines(message);
+}
+
+void cli_check(pnt_status status) {
+  if (status == PNT_OK) return;
+  relay("error", pnt_last_error());
+  if (status == PNT_ERROR_SCRATCH) cli_note("--scratch sets the arenas; with run, --retry grows them until it fits");
+  leave(CLI_ERROR);
+}
+
+void cli_log(pnt_log_level level, const char *message, void *user) {
+  (void)user;
+  if (level == PNT_LOG_DUMP) print_lines(message);
+  else relay(level == PNT_LOG_WARNING ? "warning" : "note", message);
+}
+
+void *cli_alloc(size_t count, size_t size) {
+  void *memory = calloc(count ? count : 1, size ? size : 1);
+  if (!memory) cli_fail("out of memory for %zu items of %zu bytes", count, size);
+  return memory;
+}
+
+char *cli_format(const char *format, ...) {
+  char *text;
+  va_list args;
+  va_start(args, format);
+  int length = vasprintf(&text, format, args);
+  va_end(args);
+  if (length < 0) cli_fail("out of memory");
+  return text;
+}
+
+cli_short_text cli_bytes(uint64_t bytes) {
+  static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  cli_short_text result;
+  if (bytes < 1024) {
+    snprintf(result.text, sizeof result.text, "%" PRIu64 " B", bytes);
+    return result;
+  }
+  size_t unit = 0;
+  double value = (double)bytes / 1024;
+  for (; value >= 1024; unit++) value /= 1024;
+  snprintf(result.text, sizeof result.text, "%.*f %s", value == floor(value) ? 0 : 1, value, units[unit]);
+  return result;
+}
+
+json_t *cli_json_string(const char *text) {
+  if (!text) return json_null();
+  json_t *string = json_string(text);
+  if (string) return string;
+  char *plain = cli_format("%s", text);
+  for (char *c = plain; *c; c++)
+    if ((unsigned char)*c > 127) *c = '?';
+  string = json_string(plain);
+  free(plain);
+  return string;
+}
+
+json_t *cli_json_real(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+
+void cli_json_print(json_t *object) {
+  if (!object) cli_fail("out of memory");
+  json_dumpf(object, stdout, JSON_INDENT(2));
+  putchar('\n');
+  json_decref(object);
+}

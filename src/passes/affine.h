@@ -24,6 +24,10 @@ ir_affine pnt_affine_of(pnt_ctx *ctx, ir_expr *expr, bool wrapping);
 bool pnt_affine_add(pnt_ctx *ctx, const ir_affine *a, const ir_affine *b, int64_t scale, ir_affine *sum);
 ir_expr *pnt_affine_expr(pnt_ctx *ctx, const ir_affine *affine, const ir_type *type);
 
+/* Whether it reads only fixed variables, and no memory, so that it has one value wherever they are in scope. It uses
+ * the facts of pnt_mark_uses. */
+bool pnt_expr_is_stable(const ir_expr *expr);
+
 /* Replaces each fixed scalar variable whose value reads only fixed variables, and no memory, by that value, again and
  * again. It uses the facts of pnt_mark_uses, and stops before the result grows past a few hundred nodes. */
 ir_expr *pnt_expr_resolve(pnt_ctx *ctx, ir_expr *expr);

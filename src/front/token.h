@@ -19,6 +19,7 @@ typedef enum pnt_token_kind {
 typedef struct pnt_token {
   pnt_token_kind kind;
   bool after_space, starts_line;
+  bool is_final;    /* a name that the preprocessor does not replace any more */
   const char *text; /* NUL-terminated and interned: equal spellings are equal pointers */
   pnt_loc loc;
 } pnt_token;

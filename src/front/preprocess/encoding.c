@@ -1,0 +1,91 @@
+/* Messages for text that is not C: files in a wide encoding, and characters that came with code pasted from a web
+ * page or a paper, which often look just like the right ones. */
+#include "front/preprocess/preprocessor.h"
+
+void pnt_pp_check_encoding(pp_state *pp, const pnt_source *source) {
+  const char *text = source->text, *nul = memchr(text, '\0', source->length);
+  pnt_loc loc = {.source = source, .line = 1};
+  bool has_mark = strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0;
+  bool alternates = source->length >= 4 && !text[0] != !text[1] && !text[0] == !text[2] && !text[1] == !text[3];
+  if (has_mark || alternates) pp_fatal(pp, loc, "the file is in UTF-16 or UTF-32; save it as UTF-8");
+  if (!nul) return;
+  for (const char *p = text; p < nul; ++p) loc.line += *p == '\n';
+  loc.offset = (uint32_t)(nul - text);
+  pp_fatal(pp, loc, "the file holds a NUL byte, so it is not source text");
+}
+
+typedef struct lookalike {
+  uint32_t code;
+  const char *name;
+  const char *meant; /* "" if it should just go */
+} lookalike;
+
+static const lookalike lookalikes[] = {
+    {0x00A0, "no-break space", ""},
+    {0x00AD, "soft hyphen", ""},
+    {0x00D7, "multiplication sign", "*"},
+    {0x00F7, "division sign", "/"},
+    {0x02C6, "circumflex accent", "^"},
+    {0x037E, "Greek question mark", ";"},
+    {0x2002, "en space", ""},
+    {0x2003, "em space", ""},
+    {0x2009, "thin space", ""},
+    {0x200B, "zero-width space", ""},
+    {0x2010, "typographic hyphen", "-"},
+    {0x2011, "no-break hyphen", "-"},
+    {0x2013, "en dash", "-"},
+    {0x2014, "em dash", "-"},
+    {0x2018, "typographic quote", "'"},
+    {0x2019, "typographic quote", "'"},
+    {0x201C, "typographic quote", "\""},
+    {0x201D, "typographic quote", "\""},
+    {0x2026, "ellipsis", "..."},
+    {0x202F, "narrow no-break space", ""},
+    {0x2212, "minus sign", "-"},
+    {0x2217, "asterisk operator", "*"},
+    {0x2260, "not-equal sign", "!="},
+    {0x2264, "less-or-equal sign", "<="},
+    {0x2265, "greater-or-equal sign", ">="},
+    {0x3000, "ideographic space", ""},
+    {0xFEFF, "byte order mark", ""},
+    {0xFF08, "full-width parenthesis", "("},
+    {0xFF09, "full-width parenthesis", ")"},
+    {0xFF0C, "full-width comma", ","},
+    {0xFF1B, "full-width semicolon", ";"},
+};
+
+/* 0 unless the text is one character in UTF-8. */
+static uint32_t decode(const char *text) {
+  unsigned char first = (unsigned char)text[0];
+  size_t length = first >= 0xF5 ? 0 : first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : first >= 0xC2 ? 2 : 0;
+  if (strlen(text) != length) return 0;
+  uint32_t code = first & (0xFFU >> (length + 1));
+  for (size_t i = 1; i < length; ++i) code = code << 6 | ((unsigned char)text[i] & 0x3FU);
+  return code;
+}
+
+static bool report_lookalike(pp_state *pp, pnt_token *token, const lookalike *found) {
+  const char *advice =
+      *found->meant ? pnt_format(pp->ctx, "write %s in its place", found->meant) : "delete it, or write a plain space";
+  pnt_error_at(pp->ctx, token->loc, "%s (U+%04X) in the source: %s", found->name, (unsigned)found->code, advice);
+  if (!*found->meant || strchr("'\"", *found->meant)) return false;
+  *token = pnt_pp_token(pp, PNT_TOKEN_PUNCT, found->meant, token);
+  return true;
+}
+
+bool pnt_pp_report_stray(pp_state *pp, pnt_token *token) {
+  unsigned char first = (unsigned char)token->text[0];
+  const char *quote = strpbrk(token->text, "\"'");
+  uint32_t code = decode(token->text);
+  for (int i = 0; i < PNT_COUNT(lookalikes); ++i)
+    if (lookalikes[i].code == code) return report_lookalike(pp, token, &lookalikes[i]);
+
+  if (quote)
+    pnt_error_at(pp->ctx, token->loc, "unterminated %s: no %c closes it on this line",
+                 *quote == '"' ? "string" : "character constant", *quote);
+  else if (code)
+    pnt_error_at(pp->ctx, token->loc, "the character U+%04X may stand only in a comment or a string", (unsigned)code);
+  else if (first < ' ' || first >= 0x7F) pnt_error_at(pp->ctx, token->loc, "stray byte 0x%02X in the source", first);
+  else return true; /* the parser knows better what was expected there */
+  return false;
+}

@@ -1,0 +1,145 @@
+/* Finding and reading source files. A file is known by its device and inode, so that it is read once and
+ * `#pragma once` holds under any spelling of its path. */
+#include "front/preprocess/preprocessor.h"
+
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { MAX_FILE_BYTES = 256 << 20 };
+
+typedef struct pp_contents {
+  const char *text;
+  size_t length;
+  bool is_once;
+} pp_contents;
+
+typedef struct file_copy {
+  pnt_blob blob;
+  pp_contents *contents;
+} file_copy;
+
+static void copy_into_context(pnt_ctx *ctx, void *data) {
+  file_copy *copy = data;
+  *copy->contents = (pp_contents){pnt_strndup(ctx, copy->blob.bytes, copy->blob.size), copy->blob.size, false};
+}
+
+static _Noreturn void fail_to_read(pp_state *pp, pnt_status status, pnt_loc from) {
+  if (status == PNT_ERROR_FILE && from.source) pp_fatal(pp, from, "%s", pnt_last_error());
+  pnt_ctx_escape(pp->ctx, status);
+}
+
+static pp_contents *read_contents(pp_state *pp, const char *path, pnt_loc from) {
+  struct stat info = {0};
+  const char *identity = path;
+  if (stat(path, &info) == 0) identity = pnt_format(pp->ctx, "%jx:%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino);
+  pp_contents *known = pnt_map_get_name(&pp->contents, identity, strlen(identity));
+  if (known) return known;
+  if (info.st_size > MAX_FILE_BYTES)
+    fail_to_read(pp, pnt_fail(PNT_ERROR_FILE, "cannot read %s: it is larger than %d MiB", path, MAX_FILE_BYTES >> 20),
+                 from);
+
+  file_copy copy = {.contents = pnt_new(pp->ctx, pp_contents)};
+  pnt_status status = pnt_file_read(path, &copy.blob);
+  if (status != PNT_OK) fail_to_read(pp, status, from);
+  /* A run of its own, so that the block is freed even if the copy runs out of memory. */
+  status = pnt_ctx_run(pp->ctx, copy_into_context, &copy);
+  free(copy.blob.bytes);
+  if (status == PNT_ERROR_MEMORY) pnt_ctx_escape(pp->ctx, status);
+  pnt_map_set_name(pp->ctx, &pp->contents, identity, strlen(identity), copy.contents);
+  return copy.contents;
+}
+
+static void push_file(pp_state *pp, const char *path, pp_contents *contents, pnt_loc from) {
+  pnt_source *source = pnt_new(pp->ctx, pnt_source);
+  *source = (pnt_source){pnt_strndup(pp->ctx, path, strlen(path)), contents->text, contents->length, from};
+  pnt_pp_check_encoding(pp, source);
+  pp_file *file = pnt_new(pp->ctx, pp_file);
+  *file = (pp_file){.parent = pp->file,
+                    .lexer = pnt_pp_lexer(source, source->text, source->length),
+                    .contents = contents,
+                    .path = source->path,
+                    .depth = pp->file ? pp->file->depth + 1 : 0,
+                    .outer_conditions = pp->conditions.count};
+  pp->file = file;
+}
+
+void pnt_pp_open_main(pp_state *pp) {
+  const pnt_front_input *input = pp->input;
+  pp_contents *contents = input->text ? pnt_new(pp->ctx, pp_contents) : read_contents(pp, input->path, (pnt_loc){0});
+  if (input->text) {
+    contents->length = strlen(input->text);
+    contents->text = pnt_strndup(pp->ctx, input->text, contents->length);
+  }
+  push_file(pp, input->path ? input->path : "<source>", contents, (pnt_loc){0});
+}
+
+void pnt_pp_mark_once(pp_state *pp) { pp->file->contents->is_once = true; }
+
+static bool is_file(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+static const char *find_in(pp_state *pp, const char *folder, size_t length, const char *name) {
+  const char *separator = length == 0 || folder[length - 1] == '/' ? "" : "/";
+  const char *path = pnt_format(pp->ctx, "%.*s%s%s", (int)length, folder, separator, name);
+  return is_file(path) ? path : NULL;
+}
+
+/* NULL if there is no such file. A standard header in angle brackets is not looked for, even if the include
+ * directories lead to the system's. */
+static const char *find_header(pp_state *pp, pp_header header) {
+  if (header.name[0] == '/') return is_file(header.name) ? header.name : NULL;
+  if (header.is_angled && pnt_pp_is_standard_header(header.name)) return NULL;
+  const char *includer = pp->file->path, *slash = strrchr(includer, '/'), *path = NULL;
+  if (!header.is_angled) path = find_in(pp, includer, slash ? (size_t)(slash + 1 - includer) : 0, header.name);
+  for (const char *const *folder = pp->input->include_dirs; !path && folder && *folder; ++folder)
+    path = find_in(pp, *folder, strlen(*folder), header.name);
+  return path;
+}
+
+bool pnt_pp_has_header(pp_state *pp, pp_header header) {
+  return pnt_pp_is_standard_header(header.name) || find_header(pp, header);
+}
+
+static void enter(pp_state *pp, const char *path, pnt_loc from) {
+  pp_contents *contents = read_contents(pp, path, from);
+  if (contents->is_once) return;
+  if (pp->file->depth >= PP_MAX_NESTING)
+    pp_fatal(pp, from, "#include is nested more than %d deep: does %s include itself?", PP_MAX_NESTING, path);
+  if (++pp->includes > PP_MAX_INCLUDES) pp_fatal(pp, from, "files are included more than %d times", PP_MAX_INCLUDES);
+  push_file(pp, path, contents, from);
+}
+
+void pnt_pp_include(pp_state *pp, pp_header header) {
+  const char *path = find_header(pp, header);
+  if (path) enter(pp, path, header.loc);
+  else if (!pnt_pp_is_standard_header(header.name))
+    pp_fatal(pp, header.loc, "cannot find the file '%s' %sin the include directories", header.name,
+             header.is_angled ? "" : "beside this one or ");
+}
+
+void pnt_pp_open_forced(pp_state *pp, const char *name) {
+  const char *path = is_file(name) ? name : find_header(pp, (pp_header){.name = name});
+  if (path) enter(pp, path, (pnt_loc){0});
+  else if (!pnt_pp_is_standard_header(name))
+    pnt_ctx_fail(pp->ctx, PNT_ERROR_FILE, "cannot find the file '%s', which is to be included before the source", name);
+}
+
+static bool is_header_name(const pnt_token *token) {
+  return (token->kind == PNT_TOKEN_STRING && token->text[0] == '"') || pp_is(token, "<");
+}
+
+pp_header pnt_pp_header(pp_state *pp, pnt_tokens operand, pnt_loc loc) {
+  pp_header header = {.loc = operand.count ? operand.items[0].loc : loc};
+  if (operand.count && !is_header_name(&operand.items[0])) operand = pnt_pp_expand(pp, operand);
+  if (operand.count && is_header_name(&operand.items[0])) {
+    header.is_angled = pp_is(&operand.items[0], "<");
+    const char *text = pnt_pp_spell(pp, operand) + 1, *end = strchr(text, header.is_angled ? '>' : '"');
+    if (end && end > text) header.name = pnt_strndup(pp->ctx, text, (size_t)(end - text));
+  }
+  if (!header.name) pnt_error_at(pp->ctx, header.loc, "expected a file name, as \"name\" or <name>");
+  return header;
+}

@@ -1,10 +1,24 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+
+# The OpenCL library is opened at run time, so only its headers are needed here; without them the back end says so.
+find_path(OPENCL_INCLUDE_DIR CL/cl.h)
+if(OPENCL_INCLUDE_DIR)
+  list(FILTER sources EXCLUDE REGEX "/device/opencl/absent\\.c$")
+else()
+  message(STATUS "No OpenCL headers: the opencl back end will report itself absent")
+  list(FILTER sources EXCLUDE REGEX "/device/opencl/[a-z_]+\\.c$")
+  list(APPEND sources device/opencl/absent.c)
+endif()
+
 add_library(pantile STATIC ${sources})
 add_library(Pantile::pantile ALIAS pantile)
 set_target_properties(pantile PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(pantile PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE . ${XXHASH_INCLUDE_DIR})
+if(OPENCL_INCLUDE_DIR)
+  target_include_directories(pantile SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+endif()
 target_link_libraries(pantile PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Fixed text for generated code: emit/prelude/NAME.h is pnt_prelude_NAME.

@@ -66,7 +66,12 @@ static ir_expr *rewrite_tree(pnt_ctx *ctx, ir_expr *expr, bool is_place, ir_rewr
     args[i] = rewrite_tree(ctx, expr->args[i], needs_place(expr, i, is_place), rewrite, data);
     is_changed |= args[i] != expr->args[i];
   }
-  if (is_changed) expr = pnt_expr_with_args(ctx, expr, args);
+  if (is_changed) {
+    int count = expr->count;
+    expr = pnt_expr_with_args(ctx, expr, args);
+    for (int i = 0; i < count; ++i)
+      if (expr == args[i]) return expr; /* folded to an operand, which the rewriter has seen */
+  }
   ir_expr *result = rewrite(ctx, expr, data);
   return is_place && pnt_expr_is_lvalue(expr) && !pnt_expr_is_lvalue(result) ? expr : result;
 }

@@ -1,0 +1,104 @@
+/* Declarators, and the definitions of the structs and vectors that they name. */
+#include "emit/printer.h"
+
+#include <string.h>
+
+const char *pnt_emit_alignment(printer *p, int align) {
+  return align > 0 ? pnt_format(p->ctx, " __attribute__((aligned(%d)))", align) : "";
+}
+
+const char *pnt_emit_short_type(printer *p, const ir_type *type) {
+  static const char *const names[] = {"void", "bool", "i8",  "u8",  "i16", "u16",
+                                      "i32",  "u32",  "i64", "u64", "f32", "f64"};
+  if (type->kind == IR_VECTOR) return pnt_format(p->ctx, "%sx%d", names[type->base->kind], (int)type->count);
+  return type->kind <= IR_F64 ? names[type->kind] : "any";
+}
+
+const char *pnt_emit_record_name(printer *p, const ir_record *record) {
+  const char *name = pnt_map_get(&p->names, record);
+  if (name) return name;
+  /* In C++ a tag is a name like any other, and the vendors' headers have taken many. */
+  const char *tag = record->name ? record->name : "unnamed";
+  name = pnt_emit_global_name(p, p->dialect->is_cpp ? pnt_format(p->ctx, "%s_s", tag) : tag);
+  pnt_map_set(p->ctx, &p->names, record, (void *)name);
+  pnt_push(p->ctx, &p->named_records, record);
+  return name;
+}
+
+static const char *keyword_of(const ir_record *record) { return record->is_union ? "union" : "struct"; }
+
+static void define_record(printer *p, const ir_record *record) {
+  if (pnt_map_get(&p->defined_records, record)) return;
+  pnt_map_set(p->ctx, &p->defined_records, record, p);
+  const char *name = pnt_emit_record_name(p, record);
+  if (!record->is_complete) {
+    pnt_text_printf(&p->types, "%s %s;\n\n", keyword_of(record), name);
+    return;
+  }
+  pnt_text members = {.ctx = p->ctx};
+  int natural = 1;
+  for (int i = 0; i < record->fields.count; ++i) {
+    const ir_field *field = &record->fields.items[i];
+    /* Members and the elements of arrays must be complete; what a member merely points to may follow. */
+    for (const ir_type *type = field->type, *outer = NULL; type; outer = type, type = type->base)
+      if (type->record && (!outer || outer->kind == IR_ARRAY)) define_record(p, type->record);
+    const char *member = pnt_emit_declarator(p, field->type, pnt_emit_field_name(p, record, field), false);
+    pnt_text_printf(&members, "  %s%s;\n", member, pnt_emit_alignment(p, field->align));
+    if (!record->is_packed && pnt_type_align(field->type) > natural) natural = pnt_type_align(field->type);
+  }
+  pnt_text_printf(&p->types, "%s%s%s %s {\n%s};\n\n", keyword_of(record),
+                  record->is_packed ? " __attribute__((packed))" : "",
+                  pnt_emit_alignment(p, record->align > natural ? record->align : 0), name, pnt_text_string(&members));
+}
+
+void pnt_emit_remaining_records(printer *p) {
+  for (int i = 0; i < p->named_records.count; ++i) define_record(p, p->named_records.items[i]);
+}
+
+/* A vector is aligned only as its elements are, and may alias them, so any run of elements can be read as one. */
+static const char *vector_name(printer *p, const ir_type *type) {
+  const char *name = pnt_format(p->ctx, "pnt_%s", pnt_emit_short_type(p, type));
+  if (pnt_map_get_name(&p->defined_names, name, strlen(name))) return name;
+  pnt_map_set_name(p->ctx, &p->defined_names, name, strlen(name), p);
+  pnt_text_printf(&p->types, "typedef %s %s __attribute__((vector_size(%d), aligned(%d), may_alias));\n",
+                  pnt_emit_type(p, type->base), name, (int)pnt_type_bytes(type), pnt_type_align(type->base));
+  return name;
+}
+
+static const char *base_name(printer *p, const ir_type *type) {
+  if (type->kind == IR_VECTOR) return vector_name(p, type);
+  if (type->record) return pnt_format(p->ctx, "%s %s", keyword_of(type->record), pnt_emit_record_name(p, type->record));
+  p->uses_double |= type->kind == IR_F64;
+  return p->dialect->scalars[type->kind];
+}
+
+static const char *space_word(const printer *p, ir_space space) {
+  const char *word = p->dialect->spaces[space == IR_SPACE_ANY ? p->module->stored_pointers : space];
+  return word ? word : "";
+}
+
+const char *pnt_emit_declarator(printer *p, const ir_type *type, const char *name, bool is_restrict) {
+  const char *space = ""; /* of the object that `type` describes */
+  bool keeps_const = false;
+  for (;; type = type->base) {
+    if (type->kind == IR_ARRAY) {
+      name = type->count < 0 ? pnt_format(p->ctx, "%s[]", name)
+                             : pnt_format(p->ctx, "%s[%lld]", name, (long long)type->count);
+      continue;
+    }
+    const char *qualifiers = pnt_format(p->ctx, "%s%s%s", space, keeps_const && type->is_const ? "const " : "",
+                                        type->is_volatile ? "volatile " : "");
+    if (type->kind != IR_POINTER)
+      return pnt_format(p->ctx, "%s%s%s%s", qualifiers, base_name(p, type), *name ? " " : "", name);
+    if (is_restrict) qualifiers = pnt_format(p->ctx, "%s%s ", qualifiers, p->dialect->restrict_word);
+    name = pnt_format(p->ctx, type->base->kind == IR_ARRAY ? "(*%s%s)" : "*%s%s", qualifiers, name);
+    space = space_word(p, type->space);
+    keeps_const = true;
+    is_restrict = false;
+  }
+}
+
+const char *pnt_emit_type(printer *p, const ir_type *type) {
+  if (type->kind <= IR_F64 || type->kind == IR_VECTOR) return base_name(p, type);
+  return pnt_emit_declarator(p, pnt_type_unqualified(p->ctx, type), "", false);
+}

@@ -99,8 +99,12 @@ static void print_opencl_entry(printer *p) {
              pnt_format(ctx, "%s = (%s)(%s + %s);", pnt_emit_declarator(p, type, name, false), pnt_emit_type(p, type),
                         buffer, offset));
   }
-  if (module->dynamic_shared)
-    pnt_push(ctx, &params, pnt_format(ctx, "__local uchar *%s", pnt_emit_declare(p, module->dynamic_shared)));
+  if (module->dynamic_shared) {
+    /* Drivers align the memory as the parameter's type asks. */
+    const char *name = pnt_emit_declare(p, module->dynamic_shared), *aligned = pnt_emit_local_name(p, "aligned_shared");
+    pnt_push(ctx, &params, pnt_format(ctx, "__local uint4 *%s", aligned));
+    pnt_push(ctx, &openings, pnt_format(ctx, "__local uchar *%s = (__local uchar *)%s;", name, aligned));
+  }
   if (module->block[0] > 0)
     pnt_emit_line(p, "__attribute__((reqd_work_group_size(%d, %d, %d)))", module->block[0], module->block[1],
                   module->block[2]);

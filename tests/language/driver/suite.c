@@ -1,0 +1,113 @@
+/* Chooses which cases of a file run, in which variants, and counts the verdicts. */
+#include "suite.h"
+
+#include "check.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct file_run {
+  const settings *how;
+  progress *tally;
+  test_file file;
+  reference *expected;
+  pnt_specialize variant;
+} file_run;
+
+static bool builds_only(const settings *how) { return !strncmp(how->device, "arch:", strlen("arch:")); }
+
+static void count(const file_run *run, bool passed) {
+  if (!passed) printf("FAIL %s: %s\n", run->tally->doing, last_failure());
+  else if (run->how->verbose) printf("ok   %s\n", run->tally->doing);
+  fflush(stdout);
+  ++*(passed ? &run->tally->passed : &run->tally->failed);
+}
+
+/* `list` has back ends between commas. */
+static bool names_device(const char *list, const char *device) {
+  size_t length = strcspn(device, ":,");
+  for (const char *at = list; *at; at += *at == ',') {
+    if (strcspn(at, ",") == length && !strncmp(at, device, length)) return true;
+    at += strcspn(at, ",");
+  }
+  return false;
+}
+
+static bool applies(const settings *how, const pnt_device *device, const test_case *test) {
+  const char *only = case_value(test, "--only");
+  return !(how->small && case_value(test, "--large")) &&
+         (!only || names_device(only, pnt_device_get_info(device)->name));
+}
+
+static bool build_program(const file_run *run, pnt_device *device, pnt_program **program) {
+  pnt_build_options options = {.defines = run->file.defines,
+                               .disable_passes = run->how->disable_passes,
+                               .specialize = run->variant,
+                               .fast_math = case_value(&run->file.build, "--fast-math"),
+                               .no_fma = case_value(&run->file.build, "--no-fma")};
+  return !pnt_program_from_file(device, run->file.path, &options, program) || FAIL("%s", pnt_last_error());
+}
+
+static bool check(const file_run *run, pnt_device *device, pnt_program *program, const test_case *test) {
+  return builds_only(run->how) ? check_build(program, test) : check_launch(device, program, run->expected, test);
+}
+
+/* The case's limits stand in place of the run's, on a device of its own. */
+static bool check_with_limits(const file_run *run, const test_case *test) {
+  char *name = format("%.*s,%s", (int)strcspn(run->how->device, ","), run->how->device, case_value(test, "--limits"));
+  pnt_device *device = NULL;
+  pnt_program *program = NULL;
+  bool good = (!pnt_device_open(name, &device) || FAIL("%s", pnt_last_error())) &&
+              build_program(run, device, &program) && check(run, device, program, test);
+  pnt_program_free(program);
+  pnt_device_free(device);
+  free(name);
+  return good;
+}
+
+static bool run_case(const file_run *run, pnt_device *device, pnt_program *program, const test_case *test) {
+  capture errors;
+  if (run->how->silent && !capture_begin(&errors, stderr)) return false;
+  bool good = case_value(test, "--limits") ? check_with_limits(run, test) : check(run, device, program, test);
+  char *text = run->how->silent ? capture_end(&errors) : NULL;
+  if (text && *text) good = FAIL("standard error has:\n%.1500s", text);
+  free(text);
+  return good;
+}
+
+static void announce(const file_run *run, int line) {
+  static const char *const labels[] = {"", " (specialised)", " (general)"};
+  snprintf(run->tally->doing, sizeof run->tally->doing, "%s:%d%s", run->file.path, line, labels[run->variant]);
+  alarm((unsigned)run->how->timeout);
+}
+
+static void run_variant(file_run *run, pnt_device *device, pnt_specialize variant, size_t case_count) {
+  pnt_program *program = NULL;
+  run->variant = variant;
+  announce(run, 1);
+  if (!build_program(run, device, &program)) count(run, false);
+  for (const test_case *test = run->file.cases; program && test < run->file.cases + case_count; ++test) {
+    announce(run, test->line);
+    if (applies(run->how, device, test)) count(run, run_case(run, device, program, test));
+    else ++run->tally->skipped;
+  }
+  pnt_program_free(program);
+}
+
+void suite_run_file(const settings *how, pnt_device *device, const char *path, progress *tally) {
+  file_run run = {.how = how, .tally = tally, .file.path = path};
+  announce(&run, 1);
+  bool ready = test_file_read(&run.file, path);
+  if (ready && !builds_only(how)) ready = (run.expected = reference_open(&run.file, how->references)) != NULL;
+  if (!ready || how->only_references) {
+    count(&run, ready);
+  } else {
+    if (how->variants != VARIANTS_SPECIALIZED) run_variant(&run, device, PNT_SPECIALIZE_NEVER, run.file.case_count);
+    if (how->variants != VARIANTS_GENERAL)
+      run_variant(&run, device, PNT_SPECIALIZE_ALWAYS, how->variants == VARIANTS_SAMPLE ? 1 : run.file.case_count);
+  }
+  alarm(0);
+  reference_close(run.expected);
+  test_file_free(&run.file);
+}

@@ -182,7 +182,7 @@ static bool spend_node(ir_expr *expr, void *budget) {
 
 static ir_expr *resolve_var(pnt_ctx *ctx, ir_expr *expr, void *budget) {
   if (expr->kind != IR_VAR || *(int *)budget <= 0) return expr;
-  ir_expr *value = expr->var->init;
+  ir_expr *value = pnt_var_definition(expr->var);
   if (!value || !pnt_type_is_scalar(expr->type) || !pnt_expr_is_stable(expr) || !pnt_expr_is_stable(value)) return expr;
   pnt_expr_visit(value, spend_node, budget);
   if (*(int *)budget <= 0) return expr;

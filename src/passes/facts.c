@@ -95,7 +95,7 @@ static void define(pnt_facts *facts, ir_var *var, ir_expr *value) {
 
 static const fact *fact_of_var(pnt_facts *facts, const ir_expr *read) {
   const fact *known = pnt_map_get(&facts->vars, read->var);
-  if (known || !read->var->init || facts->depth >= MAX_LOOKUP_DEPTH) return known;
+  if (known || !pnt_var_definition(read->var) || facts->depth >= MAX_LOOKUP_DEPTH) return known;
   if (!pnt_type_is_integer(read->type) || !pnt_expr_is_stable(read)) return NULL;
   define(facts, read->var, read->var->init);
   return pnt_map_get(&facts->vars, read->var);
@@ -360,7 +360,7 @@ static void learn_comparison(pnt_facts *facts, ir_op op, ir_expr *a, ir_expr *b)
 
 /* The condition that a fixed bool stands for, or NULL. */
 static ir_expr *named_condition(const pnt_facts *facts, const ir_expr *condition) {
-  if (condition->kind != IR_VAR || !condition->var->init || facts->depth > 0) return NULL;
+  if (condition->kind != IR_VAR || !pnt_var_definition(condition->var) || facts->depth > 0) return NULL;
   return pnt_expr_is_stable(condition) && pnt_expr_is_stable(condition->var->init) ? condition->var->init : NULL;
 }
 

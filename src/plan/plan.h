@@ -21,6 +21,11 @@ typedef struct pnt_array_plan {
   const char *spilled; /* NULL, or a fixed text that says why */
 } pnt_array_plan;
 
+typedef struct pnt_nest_plan {
+  int64_t count[3]; /* not negative, and 1 beyond its depth */
+  bool is_known[3]; /* otherwise the count stands in for one that is not launch-time */
+} pnt_nest_plan;
+
 /* One launch. Its arrays point into the work space. */
 typedef struct pnt_launch_plan {
   int region;
@@ -37,6 +42,7 @@ typedef struct pnt_launch_plan {
   const char *limited_by;
   int64_t *words, *key; /* see variant.h */
   pnt_array_plan *arrays;
+  pnt_nest_plan *nests;
 } pnt_launch_plan;
 
 /* Runs the launch-level program on `frame`, which holds the parameters, under a step limit. At each launch it calls
@@ -63,6 +69,9 @@ pnt_status pnt_plan_general_key(const ir_summary *summary, int region, const pnt
 
 /* Marks the parameters on whose values planning may depend. */
 void pnt_plan_needed_params(const ir_summary *summary, bool *needed);
+
+/* The teams that fit on one multiprocessor, registers aside, and what limits them; 0 and NULL if that is not known. */
+int pnt_plan_occupancy(const pnt_target *target, int threads, int64_t shared_bytes, const char **limited_by);
 
 /* The limits of hardware that may be absent: "sm_90", "gfx90a", "opencl". The error lists the known names. */
 pnt_status pnt_target_for_arch(const char *arch, pnt_target *target);

@@ -1,0 +1,28 @@
+/* Launch-time expressions, computed on a frame. */
+#ifndef PNT_PLAN_EVALUATE_H
+#define PNT_PLAN_EVALUATE_H
+
+#include "ir/summary.h"
+#include "ir/value.h"
+
+/* After the first fault `status` is set, with a located message, and further values mean nothing. */
+typedef struct pnt_evaluator {
+  const unsigned char *frame;
+  const char *purpose; /* for messages: "an extent of" */
+  const char *name;    /* of the array that `purpose` speaks of, or NULL */
+  pnt_loc loc;         /* for an expression that has none */
+  pnt_status status;
+} pnt_evaluator;
+
+ir_value pnt_evaluate(pnt_evaluator *e, const ir_expr *scalar);
+/* An integer; an unsigned one beyond INT64_MAX is a fault. */
+int64_t pnt_evaluate_count(pnt_evaluator *e, const ir_expr *expr);
+/* Writes the value of an expression of any type. `out` must not overlap what it reads. */
+void pnt_evaluate_bytes(pnt_evaluator *e, const ir_expr *expr, unsigned char *out);
+/* Where in the frame an lvalue lies. */
+int64_t pnt_evaluate_place(pnt_evaluator *e, const ir_expr *lvalue);
+
+/* Records a fault of the caller's finding. The message goes on to give the variables that `expr` reads. */
+void pnt_evaluator_fail(pnt_evaluator *e, const ir_expr *expr, const char *format, ...) PNT_PRINTF(3);
+
+#endif

@@ -43,15 +43,19 @@ pnt_status pnt_file_read(const char *path, pnt_blob *contents) {
   return fail_with(cause, "read", path);
 }
 
+bool pnt_write_all(int fd, const void *bytes, size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t put = write(fd, (const char *)bytes + done, size - done);
+    if (put >= 0) done += (size_t)put;
+    else if (errno != EINTR) return false;
+  }
+  return true;
+}
+
 pnt_status pnt_file_write(const char *path, const void *bytes, size_t size) {
   int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   if (fd < 0) return fail_with(errno, "write", path);
-  int cause = 0;
-  for (size_t done = 0; done < size && !cause;) {
-    ssize_t put = write(fd, (const char *)bytes + done, size - done);
-    if (put >= 0) done += (size_t)put;
-    else if (errno != EINTR) cause = errno;
-  }
+  int cause = pnt_write_all(fd, bytes, size) ? 0 : errno;
   if (close(fd) != 0 && !cause) cause = errno;
   return cause ? fail_with(cause, "write", path) : PNT_OK;
 }

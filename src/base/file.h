@@ -14,4 +14,7 @@ typedef struct pnt_blob {
 pnt_status pnt_file_read(const char *path, pnt_blob *contents);
 pnt_status pnt_file_write(const char *path, const void *bytes, size_t size);
 
+/* On failure errno tells why; there is no message. */
+bool pnt_write_all(int fd, const void *bytes, size_t size);
+
 #endif

@@ -1,0 +1,141 @@
+/* The one file that uses OpenMP.
+ *
+ * Worker w owns the w-th contiguous share of the teams in every launch, so that pages and cache lines stay with the
+ * core that touched them first. It works through its share in chunks, and one that is done early takes chunks from the
+ * others. A launch that is expected to be over in microseconds has nothing to gain from that, and runs each share in
+ * one piece with no atomics. */
+#include "device/cpu_teams.h"
+
+#include "base/checked.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <time.h>
+
+enum {
+  MAX_WORKERS = 1024,
+  MAX_CHUNKS = 128,             /* in a share */
+  CHUNK_NANOSECONDS = 10000,    /* none is made smaller, so that taking one costs next to nothing */
+  PATIENCE_NANOSECONDS = 10000, /* how far behind a worker may be before others take its teams */
+  CACHE_LINE = 64
+};
+
+/* GNU OpenMP's threads do not survive a fork, and a parallel region would wait for them for ever. */
+static bool is_forked;
+
+static void note_fork(void) { is_forked = true; }
+
+static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+
+int pnt_cpu_workers(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, watch_for_forks);
+  return is_forked ? 1 : (int)pnt_min(omp_get_max_threads(), MAX_WORKERS);
+}
+
+int64_t pnt_cpu_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* The chunks taken from one share. Relaxed order is enough: a count hands out each chunk once, and the end of the
+ * parallel region publishes what the teams wrote. */
+typedef struct cursor {
+  _Alignas(CACHE_LINE) atomic_int taken;
+} cursor;
+
+typedef struct job {
+  pnt_cpu_entry *entry;
+  void *const *args;
+  char *level[2];
+  int64_t stride[2];
+  int64_t teams;
+  int chunks;
+} job;
+
+/* Where part `index` starts if `total` is cut into `parts` that differ by one at most. */
+static int64_t part_start(int64_t total, int parts, int index) {
+  return total / parts * index + pnt_min(index, total % parts);
+}
+
+static void run_range(const job *work, int worker, int64_t begin, int64_t end) {
+  if (begin == end) return;
+  char *level0 = work->level[0] ? work->level[0] + worker * work->stride[0] : NULL;
+  char *level1 = work->level[1] ? work->level[1] + worker * work->stride[1] : NULL;
+  work->entry(work->args, level0, level1, begin, end);
+}
+
+/* OpenMP may give fewer threads than were asked for, as it does inside the user's own parallel region. */
+static void run_whole_shares(const job *work, int workers) {
+#pragma omp parallel num_threads(workers)
+  {
+    int count = omp_get_num_threads();
+    int worker = omp_get_thread_num();
+    run_range(work, worker, part_start(work->teams, count, worker), part_start(work->teams, count, worker + 1));
+  }
+}
+
+static void drain_share(const job *work, cursor *cursors, int count, int owner, int worker) {
+  int64_t first = part_start(work->teams, count, owner);
+  int64_t size = part_start(work->teams, count, owner + 1) - first;
+  atomic_int *taken = &cursors[owner].taken;
+  while (atomic_load_explicit(taken, memory_order_relaxed) < work->chunks) {
+    int chunk = atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
+    if (chunk >= work->chunks) return;
+    run_range(work, worker, first + part_start(size, work->chunks, chunk),
+              first + part_start(size, work->chunks, chunk + 1));
+  }
+}
+
+/* The time would otherwise be spent at the region's barrier. */
+static bool others_lag(const atomic_int *busy) {
+  int64_t deadline = pnt_cpu_nanoseconds() + PATIENCE_NANOSECONDS;
+  while (atomic_load_explicit(busy, memory_order_relaxed) > 0)
+    if (pnt_cpu_nanoseconds() > deadline) return true;
+  return false;
+}
+
+static void run_balanced(const job *work, int workers) {
+  cursor cursors[workers];
+  for (int i = 0; i < workers; ++i) atomic_init(&cursors[i].taken, 0);
+  _Alignas(CACHE_LINE) atomic_int busy = workers;
+#pragma omp parallel num_threads(workers)
+  {
+    int count = omp_get_num_threads();
+    int worker = omp_get_thread_num();
+    drain_share(work, cursors, count, worker, worker);
+    atomic_fetch_sub_explicit(&busy, worker == 0 ? 1 + workers - count : 1, memory_order_relaxed);
+    if (others_lag(&busy))
+      for (int step = 1; step < count; ++step) drain_share(work, cursors, count, (worker + step) % count, worker);
+  }
+}
+
+static int chunks_for(float team_nanoseconds, int64_t teams, int workers) {
+  float worth = team_nanoseconds > 0 ? team_nanoseconds * (float)teams / CHUNK_NANOSECONDS : MAX_CHUNKS;
+  return (int)pnt_min(worth < MAX_CHUNKS ? (int)worth : MAX_CHUNKS, pnt_ceil_div(teams, workers));
+}
+
+void pnt_cpu_run(pnt_cpu_function *function, void *const *args, const pnt_backend_launch *launch) {
+  int workers = (int)pnt_min(launch->workers, launch->teams);
+  if (workers <= 1 || is_forked) {
+    function->entry(args, launch->level[0], launch->level[1], 0, launch->teams);
+    return;
+  }
+  float expected = atomic_load_explicit(&function->team_nanoseconds, memory_order_relaxed);
+  const job work = {.entry = function->entry,
+                    .args = args,
+                    .level = {launch->level[0], launch->level[1]},
+                    .stride = {launch->level_stride[0], launch->level_stride[1]},
+                    .teams = launch->teams,
+                    .chunks = chunks_for(expected, launch->teams, workers)};
+  int64_t start = pnt_cpu_nanoseconds();
+  if (work.chunks > 1) run_balanced(&work, workers);
+  else run_whole_shares(&work, workers);
+  float measured = (float)(pnt_cpu_nanoseconds() - start) / (float)launch->teams;
+  /* The estimate rises at once and falls by halves, so that light launches between heavy ones do not unbalance those.
+   */
+  if (measured > 2 * expected) atomic_store_explicit(&function->team_nanoseconds, measured, memory_order_relaxed);
+  else if (measured < expected / 2)
+    atomic_store_explicit(&function->team_nanoseconds, expected / 2, memory_order_relaxed);
+}

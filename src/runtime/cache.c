@@ -1,0 +1,321 @@
+/* One file for each entry, named by its key: the binary, then a checksum of it and of the key.
+ *
+ * There are no locks. A writer fills a file of its own and renames it into place, and goes on with the copy in its
+ * memory, so it does not matter who wins, or when a network file system shows the winner's file. An entry is code that
+ * will run, so the folder must be one that only its user can write to; all access goes through the descriptor on which
+ * that was checked. */
+#include "runtime/cache.h"
+
+#include "base/temporary.h"
+#include "runtime/device.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define ENTRY_SUFFIX ".bin"
+#define DRAFT_SUFFIX ".draft"
+#define PRUNE_STAMP "pruned"
+
+enum {
+  KEY_DIGITS = 32,
+  NAME_SIZE = 96,
+  SIZE_CAP = 1 << 30,  /* beyond it, the entries unused for longest go until a quarter is free */
+  PRUNE_SECONDS = 60,  /* between two looks at the size, so that a build does not pay for a large cache_folder */
+  DRAFT_SECONDS = 3600 /* after which a draft's writer is taken to be dead */
+};
+
+pnt_cache_key pnt_cache_key_of(const pnt_compile_job *job, const char *identity) {
+  const char flags[] = {(char)('0' + job->fast_math), (char)('0' + job->no_fma), (char)('0' + job->want_ptx), '\0'};
+  const char *const parts[] = {PNT_VERSION, identity, job->arch ? job->arch : "", flags, job->text};
+  XXH3_state_t state;
+  XXH3_INITSTATE(&state);
+  XXH3_128bits_reset(&state);
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; ++i) XXH3_128bits_update(&state, parts[i], strlen(parts[i]) + 1);
+  XXH128_hash_t hash = XXH3_128bits_digest(&state);
+  return (pnt_cache_key){hash.high64, hash.low64};
+}
+
+static XXH128_canonical_t checksum(const pnt_cache_key *key, const char *bytes, size_t size) {
+  XXH128_canonical_t sum;
+  XXH128_canonicalFromHash(&sum, XXH3_128bits_withSeed(bytes, size, key->high ^ key->low));
+  return sum;
+}
+
+static void name_file(char name[NAME_SIZE], const pnt_cache_key *key, const char *ending) {
+  snprintf(name, NAME_SIZE, "%016llx%016llx%s", (unsigned long long)key->high, (unsigned long long)key->low, ending);
+}
+
+/* ---- The folder ---- */
+
+typedef struct cache_folder {
+  int fd;
+  char path[PATH_MAX];
+} cache_folder;
+
+static bool is_private(const struct stat *info) {
+  return (info->st_uid == geteuid() || info->st_uid == 0) && !(info->st_mode & (S_IWGRP | S_IWOTH));
+}
+
+static int make_and_open(char *path) {
+  int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd >= 0 || errno != ENOENT) return fd;
+  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    mkdir(path, 0700);
+    *slash = '/';
+  }
+  if (mkdir(path, 0700) != 0 && errno != EEXIST) return -1;
+  return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Leaves the path in `opened` even if it fails. */
+static bool open_private(cache_folder *opened, const char *base, const char *below) {
+  opened->fd = -1;
+  errno = ENAMETOOLONG;
+  if (snprintf(opened->path, sizeof opened->path, "%s%s", base, below) >= (int)sizeof opened->path) return false;
+  int fd = make_and_open(opened->path);
+  if (fd < 0) return false;
+  struct stat info;
+  if (fstat(fd, &info) == 0 && is_private(&info)) {
+    opened->fd = fd;
+    return true;
+  }
+  close(fd);
+  errno = EPERM;
+  return false;
+}
+
+static bool open_writable(cache_folder *opened, const char *base, const char *below) {
+  if (!base || base[0] != '/' || !open_private(opened, base, below)) return false;
+  if (faccessat(opened->fd, ".", W_OK, 0) == 0) return true;
+  close(opened->fd);
+  return false;
+}
+
+/* In a folder that others can write to, each user has a folder of their own. */
+static pnt_status open_folder(cache_folder *opened) {
+  char own[32];
+  snprintf(own, sizeof own, "/pantile-%lu", (unsigned long)geteuid());
+  const char *chosen = getenv("PANTILE_CACHE_DIR");
+  if (chosen && *chosen) {
+    if (open_private(opened, chosen, "") || (errno == EPERM && open_private(opened, chosen, own))) return PNT_OK;
+  } else if (open_writable(opened, getenv("XDG_CACHE_HOME"), "/pantile") ||
+             open_writable(opened, getenv("HOME"), "/.cache/pantile") ||
+             open_private(opened, pnt_temporary_root(), own)) {
+    return PNT_OK;
+  }
+  return pnt_fail(PNT_ERROR_FILE, "cannot use %s as the cache folder: %s", opened->path,
+                  errno == EPERM ? "others can write to it" : strerror(errno));
+}
+
+/* ---- Looking through it ---- */
+
+typedef struct entry {
+  char name[NAME_SIZE];
+  bool is_draft;
+  int64_t bytes;
+  time_t used;
+} entry;
+
+typedef struct inventory {
+  entry *entries;
+  size_t count, capacity;
+} inventory;
+
+static bool ends_with(const char *name, const char *suffix) {
+  size_t length = strlen(name);
+  return length >= strlen(suffix) && strcmp(name + length - strlen(suffix), suffix) == 0;
+}
+
+/* Files with other names are not the cache's, and are left alone. */
+static bool describe_entry(int fd, const char *name, entry *found) {
+  if (strspn(name, "0123456789abcdef") != KEY_DIGITS || strlen(name) >= NAME_SIZE) return false;
+  found->is_draft = ends_with(name, DRAFT_SUFFIX);
+  struct stat info;
+  if (!found->is_draft && strcmp(name + KEY_DIGITS, ENTRY_SUFFIX) != 0) return false;
+  if (fstatat(fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(info.st_mode)) return false;
+  memcpy(found->name, name, strlen(name) + 1);
+  found->bytes = info.st_size;
+  found->used = info.st_atime > info.st_mtime ? info.st_atime : info.st_mtime;
+  return true;
+}
+
+static bool add_entry(inventory *list, const entry *found) {
+  if (list->count == list->capacity) {
+    size_t capacity = 2 * list->capacity + 64;
+    entry *grown = realloc(list->entries, capacity * sizeof *grown);
+    if (!grown) return false;
+    list->entries = grown;
+    list->capacity = capacity;
+  }
+  list->entries[list->count++] = *found;
+  return true;
+}
+
+/* The caller frees the entries, also after a failure. */
+static pnt_status take_inventory(const cache_folder *cache, inventory *list) {
+  int fd = openat(cache->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+  if (!stream) {
+    pnt_error_set("cannot list %s: %s", cache->path, strerror(errno));
+    if (fd >= 0) close(fd);
+    return PNT_ERROR_FILE;
+  }
+  bool has_room = true;
+  for (struct dirent *file = readdir(stream); file && has_room; file = readdir(stream)) {
+    entry found;
+    if (describe_entry(cache->fd, file->d_name, &found)) has_room = add_entry(list, &found);
+  }
+  closedir(stream);
+  return has_room ? PNT_OK : pnt_out_of_memory();
+}
+
+static int by_last_use(const void *a, const void *b) {
+  time_t first = ((const entry *)a)->used;
+  time_t second = ((const entry *)b)->used;
+  return (first > second) - (first < second);
+}
+
+static bool prune_is_due(const cache_folder *cache, time_t now) {
+  struct stat info;
+  if (fstatat(cache->fd, PRUNE_STAMP, &info, 0) == 0 && labs(now - info.st_mtime) < PRUNE_SECONDS) return false;
+  int fd = openat(cache->fd, PRUNE_STAMP, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  if (fd >= 0) {
+    futimens(fd, NULL);
+    close(fd);
+  }
+  return true;
+}
+
+static void prune(const cache_folder *cache) {
+  time_t now = time(NULL);
+  inventory list = {0};
+  if (prune_is_due(cache, now) && take_inventory(cache, &list) == PNT_OK && list.count) {
+    int64_t total = 0;
+    for (size_t i = 0; i < list.count; ++i) total += list.entries[i].bytes;
+    int64_t goal = total > SIZE_CAP ? SIZE_CAP - SIZE_CAP / 4 : total;
+    qsort(list.entries, list.count, sizeof *list.entries, by_last_use);
+    for (size_t i = 0; i < list.count; ++i) {
+      const entry *old = &list.entries[i];
+      if (old->is_draft ? now - old->used < DRAFT_SECONDS : total <= goal) continue;
+      unlinkat(cache->fd, old->name, 0);
+      total -= old->bytes;
+    }
+  }
+  free(list.entries);
+}
+
+/* ---- Entries ---- */
+
+static bool read_entry(int fd, const pnt_cache_key *key, pnt_blob *binary) {
+  struct stat info;
+  if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) || !is_private(&info)) return false;
+  if (info.st_size < (off_t)sizeof(XXH128_canonical_t) || info.st_size > SIZE_CAP) return false;
+  size_t size = (size_t)info.st_size - sizeof(XXH128_canonical_t);
+  char *bytes = malloc((size_t)info.st_size);
+  if (bytes && read(fd, bytes, (size_t)info.st_size) == info.st_size) {
+    XXH128_canonical_t sum = checksum(key, bytes, size);
+    if (memcmp(&sum, bytes + size, sizeof sum) == 0) {
+      bytes[size] = '\0';
+      *binary = (pnt_blob){bytes, size};
+      return true;
+    }
+  }
+  free(bytes);
+  return false;
+}
+
+bool pnt_cache_load(const pnt_cache_key *key, pnt_blob *binary) {
+  cache_folder cache;
+  if (open_folder(&cache) != PNT_OK) return false;
+  char name[NAME_SIZE];
+  name_file(name, key, ENTRY_SUFFIX);
+  int fd = openat(cache.fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  close(cache.fd);
+  if (fd < 0) return false;
+  bool is_sound = read_entry(fd, key, binary);
+  close(fd);
+  if (!is_sound) pnt_log(PNT_LOG_NOTE, "the cache entry %s/%s is damaged, and is built again", cache.path, name);
+  return is_sound;
+}
+
+static bool write_entry(const cache_folder *cache, const pnt_cache_key *key, const pnt_blob *binary) {
+  /* Processes on different machines can share an id, so the draft's name has the time too. */
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  char ending[NAME_SIZE - KEY_DIGITS];
+  char draft[NAME_SIZE];
+  char name[NAME_SIZE];
+  snprintf(ending, sizeof ending, ".%ld.%ld" DRAFT_SUFFIX, (long)getpid(), now.tv_nsec);
+  name_file(draft, key, ending);
+  name_file(name, key, ENTRY_SUFFIX);
+
+  int fd = openat(cache->fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+  if (fd < 0) return false;
+  XXH128_canonical_t sum = checksum(key, binary->bytes, binary->size);
+  bool is_whole = pnt_write_all(fd, binary->bytes, binary->size) && pnt_write_all(fd, &sum, sizeof sum);
+  if (close(fd) == 0 && is_whole && renameat(cache->fd, draft, cache->fd, name) == 0) return true;
+  int cause = errno;
+  unlinkat(cache->fd, draft, 0);
+  errno = cause;
+  return false;
+}
+
+void pnt_cache_store(const pnt_cache_key *key, const pnt_blob *binary) {
+  cache_folder cache;
+  if (open_folder(&cache) != PNT_OK) {
+    pnt_log(PNT_LOG_WARNING, "%s", pnt_last_error());
+    return;
+  }
+  if (write_entry(&cache, key, binary)) prune(&cache);
+  else pnt_log(PNT_LOG_WARNING, "cannot write to the cache folder %s: %s", cache.path, strerror(errno));
+  close(cache.fd);
+}
+
+/* ---- The public functions ---- */
+
+pnt_status pnt_cache_info(char **folder, uint64_t *entries, uint64_t *bytes) {
+  if (folder) *folder = NULL;
+  cache_folder cache;
+  PNT_TRY(open_folder(&cache));
+  inventory list = {0};
+  pnt_status status = take_inventory(&cache, &list);
+  close(cache.fd);
+  uint64_t count = 0;
+  uint64_t total = 0;
+  for (size_t i = 0; i < list.count; ++i) {
+    count += !list.entries[i].is_draft;
+    total += (uint64_t)list.entries[i].bytes;
+  }
+  free(list.entries);
+  PNT_TRY(status);
+  if (entries) *entries = count;
+  if (bytes) *bytes = total;
+  if (!folder) return PNT_OK;
+  *folder = strdup(cache.path);
+  return *folder ? PNT_OK : pnt_out_of_memory();
+}
+
+pnt_status pnt_cache_clear(void) {
+  cache_folder cache;
+  PNT_TRY(open_folder(&cache));
+  inventory list = {0};
+  pnt_status status = take_inventory(&cache, &list);
+  for (size_t i = 0; i < list.count && status == PNT_OK; ++i)
+    if (unlinkat(cache.fd, list.entries[i].name, 0) != 0 && errno != ENOENT)
+      status = pnt_fail(PNT_ERROR_FILE, "cannot remove %s/%s: %s", cache.path, list.entries[i].name, strerror(errno));
+  unlinkat(cache.fd, PRUNE_STAMP, 0);
+  free(list.entries);
+  close(cache.fd);
+  return status;
+}

@@ -1,0 +1,50 @@
+/* A program and its kernels. */
+#ifndef PNT_RUNTIME_PROGRAM_H
+#define PNT_RUNTIME_PROGRAM_H
+
+#include "passes/passes.h"
+#include "runtime/device.h"
+
+enum { PNT_AUTO_SHAPES = 8 };
+
+typedef struct pnt_param {
+  pnt_param_info info;
+  int64_t frame;
+  pnt_type leaf; /* a buffer: the type of every number in an element; PNT_UNTYPED if they differ */
+  int align;     /* a buffer: that an element needs */
+  bool is_void;  /* a buffer of any type will do */
+} pnt_param;
+
+/* What has been built for one region. Both members only grow, and are read without a lock. */
+typedef struct pnt_region_state {
+  _Atomic(struct pnt_variant *) variants;
+  _Atomic uint64_t shapes[PNT_AUTO_SHAPES]; /* hashes of those that were specialised; 0 is a free place */
+} pnt_region_state;
+
+struct pnt_kernel {
+  pnt_program *program;
+  pnt_device *device;
+  const ir_summary *summary;
+  pnt_param *params;
+  pnt_region_state *regions;
+
+  pthread_mutex_t lock; /* for adding a variant, and for `idle`; never held for long */
+  struct pnt_call *idle;
+};
+
+struct pnt_program {
+  atomic_int references;
+  pnt_device *device;
+  pnt_ctx ctx; /* holds the kernels and their IR */
+  pnt_pass_options options;
+  pnt_specialize specialize;
+  pnt_kernel *kernels;
+  int kernel_count;
+};
+
+/* Keeps the kernel's summary, for reporting a failure after the program was freed. It does not keep the device, whose
+ * own stream may be the one that holds the reference. */
+pnt_kernel *pnt_kernel_retain(pnt_kernel *kernel);
+void pnt_kernel_release(pnt_kernel *kernel);
+
+#endif

@@ -1,0 +1,230 @@
+/* Takes a region and a key to a loaded function: lower, print, look in the cache, compile, load. */
+#include "runtime/variant.h"
+
+#include "base/temporary.h"
+#include "emit/emit.h"
+#include "runtime/cache.h"
+#include "runtime/stream.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* ---- Text ---- */
+
+typedef struct generation {
+  const pnt_kernel *kernel;
+  int region;
+  const int64_t *key;
+  const ir_module *module;
+  pnt_compile_job job;
+} generation;
+
+static void generate(pnt_ctx *ctx, void *data) {
+  generation *code = data;
+  const pnt_target *target = &code->kernel->device->hardware.target;
+  const pnt_pass_options *options = &code->kernel->program->options;
+  code->module = pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, options);
+  code->job = (pnt_compile_job){.text = pnt_emit(ctx, code->module, target, options->no_fma),
+                                .arch = target->arch,
+                                .fast_math = options->fast_math,
+                                .no_fma = options->no_fma};
+}
+
+/* ---- Binaries ---- */
+
+/* The thread's message is the compiler's output. */
+static pnt_status report_rejection(const generation *code) {
+  static const char *const suffixes[] = {
+      [PNT_DIALECT_C] = "c", [PNT_DIALECT_CUDA] = "cu", [PNT_DIALECT_HIP] = "hip", [PNT_DIALECT_OPENCL] = "cl"};
+  char *output = strdup(pnt_last_error());
+  if (!output) return PNT_ERROR_INTERNAL;
+  char folder[PNT_FOLDER_MAX];
+  char source[PATH_MAX];
+  char log[PATH_MAX];
+  pnt_status kept = pnt_temporary_folder("pantile-bug", folder);
+  if (kept == PNT_OK) {
+    snprintf(source, sizeof source, "%s/kernel.%s", folder, suffixes[code->kernel->device->hardware.target.dialect]);
+    snprintf(log, sizeof log, "%s/output.txt", folder);
+    kept = pnt_file_write(source, code->job.text, strlen(code->job.text));
+  }
+  if (kept == PNT_OK) kept = pnt_file_write(log, output, strlen(output));
+  if (kept == PNT_OK) pnt_error_set("The code is kept in %s and the compiler's output in %s", source, log);
+  else pnt_error_set("The code could not be kept (%s)", pnt_last_error());
+  pnt_error_set("the compiler rejected the code generated for kernel '%s'. Unless the compiler is broken, this is a "
+                "bug in Pantile; please report it. %s. The compiler said:\n%s",
+                code->kernel->summary->name, pnt_last_error(), output);
+  free(output);
+  return PNT_ERROR_INTERNAL;
+}
+
+static bool backend_compiles(const pnt_device *device) { return device->backend && device->backend->compile; }
+
+static pnt_status name_entry(const pnt_device *device, const pnt_compile_job *job, pnt_cache_key *key) {
+  if (backend_compiles(device)) {
+    *key = pnt_cache_key_of(job, device->hardware.identity);
+    return PNT_OK;
+  }
+  if (!device->toolchain)
+    return pnt_fail(PNT_ERROR_UNAVAILABLE, "%s only gives text: OpenCL code is built by a device's driver",
+                    device->name);
+  char *identity = NULL;
+  PNT_TRY(device->toolchain->identify(job->arch, &identity));
+  *key = pnt_cache_key_of(job, identity);
+  free(identity);
+  return PNT_OK;
+}
+
+static pnt_status compile(const generation *code, const pnt_cache_key *key, pnt_blob *binary) {
+  const pnt_device *device = code->kernel->device;
+  pnt_status status = backend_compiles(device) ? device->backend->compile(device->self, &code->job, binary)
+                                               : device->toolchain->compile(&code->job, binary);
+  if (status == PNT_OK) pnt_cache_store(key, binary);
+  return status == PNT_ERROR_INTERNAL ? report_rejection(code) : status;
+}
+
+/* Frees the binary. */
+static pnt_status load(const generation *code, pnt_blob *binary, pnt_variant *variant) {
+  const pnt_device *device = code->kernel->device;
+  void *function = NULL;
+  pnt_status status = PNT_OK;
+  if (device->backend)
+    status = device->backend->load(device->self, binary, code->module->entry, &function, &variant->max_block);
+  if (status == PNT_OK) variant->function = function;
+  free(binary->bytes);
+  *binary = (pnt_blob){0};
+  return status;
+}
+
+/* A cached binary that no longer loads, after a change that the key did not catch, is built again. */
+static pnt_status obtain_function(const generation *code, pnt_variant *variant) {
+  pnt_cache_key key;
+  pnt_blob binary = {0};
+  PNT_TRY(name_entry(code->kernel->device, &code->job, &key));
+  if (pnt_cache_load(&key, &binary) && load(code, &binary, variant) == PNT_OK) return PNT_OK;
+  PNT_TRY(compile(code, &key, &binary));
+  return load(code, &binary, variant);
+}
+
+static pnt_status keep_bindings(const ir_module *module, pnt_variant *variant) {
+  free(variant->bindings);
+  variant->bindings = calloc((size_t)module->params.count + 1, sizeof *variant->bindings);
+  if (!variant->bindings) return pnt_out_of_memory();
+  variant->binding_count = module->params.count;
+  variant->has_dynamic = module->dynamic_shared != NULL;
+  variant->staged_bytes = 0;
+  for (int i = 0; i < module->params.count; ++i) {
+    const ir_module_param *param = &module->params.items[i];
+    const ir_type *type = param->var->type;
+    bool is_staged = param->binding == IR_BIND_STAGED;
+    variant->bindings[i] = (pnt_binding){.kind = param->binding,
+                                         .type = type->kind,
+                                         .index = param->index,
+                                         .size = is_staged ? param->bytes : pnt_type_bytes(type),
+                                         .align = pnt_type_align(type)};
+    if (is_staged) variant->staged_bytes += pnt_staged_bytes(param->bytes);
+  }
+  return PNT_OK;
+}
+
+static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *variant) {
+  pnt_ctx ctx = {0};
+  generation code = {.kernel = kernel, .region = region, .key = variant->key};
+  pnt_status status = pnt_ctx_run(&ctx, generate, &code);
+  if (status == PNT_OK) status = keep_bindings(code.module, variant);
+  if (status == PNT_OK) status = obtain_function(&code, variant);
+  pnt_ctx_clear(&ctx);
+  return status;
+}
+
+static pnt_status finish_text(generation *code, pnt_text_kind kind, pnt_blob *text) {
+  if (kind == PNT_TEXT_SOURCE) {
+    *text = (pnt_blob){strdup(code->job.text), strlen(code->job.text)};
+    return text->bytes ? PNT_OK : pnt_out_of_memory();
+  }
+  pnt_cache_key key;
+  code->job.want_ptx = true;
+  PNT_TRY(name_entry(code->kernel->device, &code->job, &key));
+  return pnt_cache_load(&key, text) ? PNT_OK : compile(code, &key, text);
+}
+
+pnt_status pnt_variant_text(const pnt_kernel *kernel, int region, const int64_t *key, pnt_text_kind kind,
+                            pnt_blob *text) {
+  pnt_ctx ctx = {0};
+  generation code = {.kernel = kernel, .region = region, .key = key};
+  pnt_status status = pnt_ctx_run(&ctx, generate, &code);
+  if (status == PNT_OK) status = finish_text(&code, kind, text);
+  pnt_ctx_clear(&ctx);
+  return status;
+}
+
+/* ---- The list ---- */
+
+static size_t key_bytes(const pnt_kernel *kernel, int region) {
+  return (size_t)pnt_word_count(&kernel->summary->regions.items[region]) * sizeof(int64_t);
+}
+
+static pnt_variant *search(pnt_kernel *kernel, int region, const int64_t *key) {
+  size_t bytes = key_bytes(kernel, region);
+  uint64_t hash = XXH3_64bits(key, bytes);
+  pnt_variant *variant = atomic_load_explicit(&kernel->regions[region].variants, memory_order_acquire);
+  while (variant && (variant->hash != hash || memcmp(variant->key, key, bytes) != 0)) variant = variant->next;
+  return variant;
+}
+
+pnt_variant *pnt_variant_find(pnt_kernel *kernel, int region, const int64_t *key) {
+  pnt_variant *variant = search(kernel, region, key);
+  return variant && atomic_load_explicit(&variant->is_ready, memory_order_acquire) ? variant : NULL;
+}
+
+/* The kernel's lock is held. */
+static pnt_variant *add(pnt_kernel *kernel, int region, const int64_t *key) {
+  size_t bytes = key_bytes(kernel, region);
+  pnt_variant *variant = calloc(1, sizeof *variant + bytes);
+  if (!variant) return NULL;
+  memcpy(variant->key, key, bytes);
+  variant->hash = XXH3_64bits(key, bytes);
+  pthread_mutex_init(&variant->build_lock, NULL);
+  variant->next = kernel->regions[region].variants;
+  atomic_store_explicit(&kernel->regions[region].variants, variant, memory_order_release);
+  return variant;
+}
+
+pnt_status pnt_variant_get(pnt_kernel *kernel, int region, const int64_t *key, pnt_variant **variant) {
+  *variant = pnt_variant_find(kernel, region, key);
+  if (*variant) return PNT_OK;
+
+  pthread_mutex_lock(&kernel->lock);
+  pnt_variant *wanted = search(kernel, region, key);
+  if (!wanted) wanted = add(kernel, region, key);
+  pthread_mutex_unlock(&kernel->lock);
+  if (!wanted) return pnt_out_of_memory();
+
+  /* A failed build is not remembered: the compiler or the memory may be there the next time. */
+  pthread_mutex_lock(&wanted->build_lock);
+  pnt_status status = wanted->is_ready ? PNT_OK : build(kernel, region, wanted);
+  if (status == PNT_OK) {
+    atomic_store_explicit(&wanted->is_ready, true, memory_order_release);
+    *variant = wanted;
+  }
+  pthread_mutex_unlock(&wanted->build_lock);
+  return status;
+}
+
+void pnt_variants_free(pnt_kernel *kernel) {
+  const pnt_device *device = kernel->device;
+  for (int region = 0; region < kernel->summary->regions.count; ++region) {
+    pnt_variant *variants = atomic_exchange(&kernel->regions[region].variants, NULL);
+    while (variants) {
+      pnt_variant *variant = variants;
+      variants = variant->next;
+      if (variant->function) device->backend->unload(device->self, variant->function);
+      pthread_mutex_destroy(&variant->build_lock);
+      free(variant->bindings);
+      free(variant);
+    }
+  }
+}

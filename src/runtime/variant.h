@@ -1,0 +1,44 @@
+/* A kernel's variants: one for each region and key, built once and kept until the program is freed. */
+#ifndef PNT_RUNTIME_VARIANT_H
+#define PNT_RUNTIME_VARIANT_H
+
+#include "runtime/program.h"
+
+/* What is kept of an ir_module_param. */
+typedef struct pnt_binding {
+  ir_binding kind;
+  ir_type_kind type;
+  int64_t index, size;
+  int align;
+} pnt_binding;
+
+typedef struct pnt_variant {
+  struct pnt_variant *next;
+  uint64_t hash;
+  pthread_mutex_t build_lock;
+  atomic_bool is_ready; /* the members below are set */
+
+  void *function; /* NULL for absent hardware */
+  int max_block;  /* 0: no limit */
+  pnt_binding *bindings;
+  int binding_count;
+  int64_t staged_bytes;
+  bool has_dynamic;
+
+  atomic_bool spill_was_logged;
+  int64_t key[];
+} pnt_variant;
+
+/* The variant if it has been built, else NULL. It takes no lock. */
+pnt_variant *pnt_variant_find(pnt_kernel *kernel, int region, const int64_t *key);
+
+/* Builds it if need be. Only those who want the same variant wait for a build. */
+pnt_status pnt_variant_get(pnt_kernel *kernel, int region, const int64_t *key, pnt_variant **variant);
+
+/* Its generated text, which the caller frees. */
+pnt_status pnt_variant_text(const pnt_kernel *kernel, int region, const int64_t *key, pnt_text_kind kind,
+                            pnt_blob *text);
+
+void pnt_variants_free(pnt_kernel *kernel);
+
+#endif

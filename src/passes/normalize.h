@@ -5,10 +5,12 @@
 #include "ir/ir.h"
 
 /* A copy of the kernel in the pure form, with every helper inlined. Parallel loops are still IR_FORs, but no jump
- * leaves the body of one: `continue` has become a condition or a goto to a label at the body's end. */
+ * leaves the body of one: `continue` has become a condition or a goto to a label at the body's end. The facts of
+ * pnt_mark_uses are up to date. Does not return if it finds errors. */
 ir_function *pnt_normalize(pnt_ctx *ctx, const ir_function *kernel);
 
-/* Turns forward jumps into conditions where that copies no code: `if (c) goto end; rest; end:` is `if (!c) rest`. */
+/* Turns forward jumps out of statements into conditions, with a flag where one is needed and without copying code:
+ * `if (c) goto end; rest; end:` is `if (!c) rest`. No goto may leave a parallel loop or nest. */
 void pnt_structure_jumps(pnt_ctx *ctx, ir_block *block);
 
 /* Turns each IR_LOOP that counts over fixed bounds into a serial IR_FOR. */

@@ -1,0 +1,302 @@
+/* Inlining. Each helper is made pure once, as statements and then a value; a call is a copy of both.
+ *
+ * A parameter that the helper never changes is replaced by its argument if that is simple and the helper cannot change
+ * it either. Addresses are always put in so, with their subscripts saved first: then `*&x` folds to `x`, and the
+ * caller's variables and arrays are not left looking as if pointers reached them. */
+#include "passes/affine.h"
+#include "passes/normalize/normalizer.h"
+
+enum {
+  MAX_INLINED = 1000000, /* nodes, for one kernel */
+  MAX_DEPTH = 1000,      /* of the tree */
+  MAX_CHOICES = 16,      /* returns in a row that become one expression */
+  MAX_REPEATED = 12,     /* nodes of an argument that is written out more than once */
+  MAX_MOVED = 200        /* and of one that is written once */
+};
+
+typedef struct helper {
+  ir_function *pure; /* without returns; NULL while it is being made */
+  ir_expr *value;    /* what it gives after its body; NULL if void */
+  pnt_writes writes;
+  pnt_map extents; /* the variables that run-time extents read */
+  int64_t size;
+} helper;
+
+/* ---- Measuring ---- */
+
+typedef struct measure {
+  int64_t nodes;
+  int depth;
+} measure;
+
+static void measure_expr(measure *m, const ir_expr *expr, int depth) {
+  ++m->nodes;
+  if (depth > m->depth) m->depth = depth;
+  for (int i = 0; i < expr->count; ++i) measure_expr(m, expr->args[i], depth + 1);
+}
+
+static void measure_block(measure *m, const ir_block *block, int depth) {
+  for (int i = 0; i < block->count; ++i) {
+    ir_expr **slots[IR_MAX_SLOTS];
+    int count = pnt_stmt_slots(block->items[i], slots);
+    m->nodes += 2;
+    if (depth > m->depth) m->depth = depth;
+    for (int slot = 0; slot < count; ++slot) measure_expr(m, *slots[slot], depth + 1);
+    measure_block(m, &block->items[i]->body, depth + 1);
+    measure_block(m, &block->items[i]->other, depth + 1);
+  }
+}
+
+/* ---- Returns ---- */
+
+/* The value of the block's last statements, from `*start` on, if they do nothing but choose what to return. */
+static ir_expr *returned_value(pnt_ctx *ctx, const ir_block *block, int *start);
+
+static ir_expr *whole_value(pnt_ctx *ctx, const ir_block *block) {
+  int start = 0;
+  ir_expr *value = returned_value(ctx, block, &start);
+  return start == 0 ? value : NULL;
+}
+
+/* What the statement returns, given that the statements after it return `later`. */
+static ir_expr *statement_value(pnt_ctx *ctx, const ir_stmt *stmt, ir_expr *later) {
+  if (stmt->kind == IR_RETURN) return stmt->value;
+  if (stmt->kind == IR_BLOCK) return whole_value(ctx, &stmt->body);
+  if (stmt->kind != IR_IF) return NULL;
+  ir_expr *yes = whole_value(ctx, &stmt->body), *no = stmt->other.count ? whole_value(ctx, &stmt->other) : later;
+  return yes && no ? pnt_expr_select(ctx, stmt->value, yes, no) : NULL;
+}
+
+static ir_expr *returned_value(pnt_ctx *ctx, const ir_block *block, int *start) {
+  ir_expr *value = NULL;
+  for (*start = block->count; *start > 0 && block->count - *start < MAX_CHOICES; --*start) {
+    ir_expr *earlier = statement_value(ctx, block->items[*start - 1], value);
+    if (!earlier) break;
+    value = earlier;
+  }
+  return value;
+}
+
+typedef struct returning {
+  ir_expr *result;
+  pnt_exit end;
+} returning;
+
+static void replace_return(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
+  returning *r = data;
+  if (stmt->kind == IR_RETURN && stmt->value && r->result) {
+    ir_stmt *assign = pnt_stmt_assign(ctx, r->result, stmt->value);
+    assign->loc = stmt->loc;
+    pnt_push(ctx, out, assign);
+  }
+  pnt_push(ctx, out, stmt->kind == IR_RETURN ? pnt_exit_jump(ctx, &r->end, stmt->loc) : stmt);
+}
+
+/* Whether its declarations must end where the helper does. */
+static bool needs_scope(const ir_block *body) {
+  for (int i = 0; i < body->count; ++i) {
+    const ir_stmt *stmt = body->items[i];
+    if (stmt->kind == IR_LABEL || (stmt->kind == IR_DECLARE && stmt->var->type->kind == IR_ARRAY)) return true;
+  }
+  return pnt_block_allocates(body);
+}
+
+/* Leaves the function without returns, and gives its value. */
+static ir_expr *remove_returns(pnt_ctx *ctx, ir_function *function) {
+  int start = 0;
+  ir_expr *value = returned_value(ctx, &function->body, &start);
+  ir_block head = pnt_block_slice(&function->body, 0, start), body = {0};
+  if (value && !needs_scope(&head) && !pnt_block_contains(&head, IR_RETURN)) {
+    function->body = head;
+    return value;
+  }
+  returning r = {.end = {.name = "done"}};
+  if (function->result->kind != IR_VOID)
+    r.result = pnt_declare_result(ctx, function->name, function->result, function->loc, &body);
+  pnt_block_expand(ctx, &function->body, replace_return, &r);
+  if (needs_scope(&function->body)) function->body = pnt_block_of(ctx, pnt_stmt_block(ctx, function->body));
+  pnt_exit_place(ctx, &r.end, function->body, &body);
+  function->body = body;
+  return r.result;
+}
+
+/* ---- Preparing a helper ---- */
+
+typedef struct extent_search {
+  pnt_ctx *ctx;
+  pnt_map *found;
+} extent_search;
+
+static void note_extent(const ir_expr *mention, bool in_extent, void *data) {
+  extent_search *search = data;
+  if (in_extent) pnt_map_set(search->ctx, search->found, mention->var, mention->var);
+}
+
+static _Noreturn void give_up(pnt_ctx *ctx, pnt_loc loc, const char *problem, const ir_function *function) {
+  pnt_error_at(ctx, loc, "cannot inline '%s': %s", function->name, problem);
+  pnt_ctx_escape(ctx, PNT_ERROR_SOURCE);
+}
+
+static void prepare(pnt_normalizer *n, helper *h, const ir_function *function, pnt_loc call) {
+  pnt_ctx *ctx = n->ctx;
+  if (n->depth > MAX_DEPTH) give_up(ctx, call, "calls are nested too deeply", function);
+  ir_function *pure = pnt_purify_function(n, function);
+  h->value = remove_returns(ctx, pure);
+  pnt_structure_jumps(ctx, &pure->body);
+
+  ir_block whole = pnt_block_slice(&pure->body, 0, pure->body.count);
+  if (h->value) pnt_push(ctx, &whole, pnt_stmt_eval(ctx, h->value));
+  measure m = {0};
+  measure_block(&m, &whole, 0);
+  if (m.depth > MAX_DEPTH) give_up(ctx, call, "it is nested too deeply", function);
+  h->size = m.nodes;
+  pnt_mark_uses(&whole);
+  pnt_writes_add(ctx, &h->writes, &pure->body);
+  extent_search search = {ctx, &h->extents};
+  pnt_block_visit_mentions(&whole, note_extent, &search);
+  for (int i = 0; i < pure->params.count; ++i)
+    pnt_type_visit_mentions(pure->params.items[i]->type, note_extent, &search);
+  h->pure = pure;
+}
+
+static const helper *helper_for(pnt_normalizer *n, const ir_function *function, pnt_loc call) {
+  helper *h = pnt_map_get(&n->helpers, function);
+  if (!function->is_defined) give_up(n->ctx, call, "it is declared but never defined", function);
+  if (h && !h->pure) give_up(n->ctx, call, "this call is recursive, and kernels cannot recurse", function);
+  if (!h) {
+    h = pnt_new(n->ctx, helper);
+    pnt_map_set(n->ctx, &n->helpers, function, h);
+    prepare(n, h, function, call);
+  }
+  n->inlined += h->size;
+  if (n->inlined > MAX_INLINED) give_up(n->ctx, call, "with every call inlined, the kernel is too large", function);
+  return h;
+}
+
+/* ---- Arguments ---- */
+
+typedef struct inlining {
+  pnt_ctx *ctx;
+  const helper *helper;
+  pnt_map values;
+  ir_block *out;
+  bool has_addresses;
+} inlining;
+
+/* A constant, or a variable that is no scratch, perhaps converted. */
+static bool is_atom(const ir_expr *expr) {
+  if (expr->kind == IR_CAST) return pnt_type_is_integer(expr->type) && is_atom(expr->args[0]);
+  if (expr->kind != IR_VAR) return expr->kind == IR_INT || expr->kind == IR_FLOAT;
+  return expr->var->storage == IR_LOCAL || expr->var->storage == IR_PARAM || expr->var->storage == IR_CONSTANT;
+}
+
+/* Floating-point arithmetic is not repeated, because each copy might be contracted in its own way. */
+static bool computes_floats(const ir_expr *expr) {
+  if (pnt_type_is_float(expr->type) && (expr->kind == IR_BINARY || expr->kind == IR_BUILTIN)) return true;
+  for (int i = 0; i < expr->count; ++i)
+    if (computes_floats(expr->args[i])) return true;
+  return false;
+}
+
+static bool can_substitute(const inlining *in, const ir_var *param, const ir_expr *arg) {
+  if (pnt_writes_affect(&in->helper->writes, arg)) return false;
+  if (is_atom(arg)) return true;
+  if (in->helper->pure->body.count > 0 || (arg->type->kind == IR_STRUCT && !pnt_expr_is_lvalue(arg))) return false;
+  measure m = {0};
+  measure_expr(&m, arg, 0);
+  return param->reads <= 1 ? m.nodes <= MAX_MOVED : m.nodes <= MAX_REPEATED && !computes_floats(arg);
+}
+
+/* The same lvalue, with subscripts and pointers that are cheap to repeat and that the helper cannot change. */
+static ir_expr *pin(inlining *in, const ir_var *param, ir_expr *place) {
+  if (place->kind != IR_INDEX && place->kind != IR_MEMBER) return place;
+  ir_expr *args[2] = {NULL};
+  for (int i = 0; i < place->count; ++i) {
+    ir_expr *arg = place->args[i];
+    if (!pnt_type_is_scalar(arg->type)) args[i] = pin(in, param, arg);
+    else if (can_substitute(in, param, arg)) args[i] = arg;
+    else args[i] = pnt_block_let(in->ctx, in->out, pnt_format(in->ctx, "%s_%s", param->name, i ? "at" : "in"), arg);
+  }
+  return pnt_expr_with_args(in->ctx, place, args);
+}
+
+static ir_expr *count_of(pnt_ctx *ctx, const ir_type *array) {
+  if (!array->extent) return pnt_expr_long(ctx, array->count);
+  ir_expr *count = pnt_expr_resolve(ctx, array->extent);
+  return pnt_expr_cast(ctx, pnt_type_scalar(IR_I64), count);
+}
+
+/* Whether a pointer can be used as it is in the place of one of type `wanted`. */
+static bool serves_as(pnt_ctx *ctx, const ir_type *pointer, const ir_type *wanted) {
+  if (!pnt_type_equal(pointer, wanted)) return false;
+  const ir_type *has = pointer->base, *wants = wanted->base;
+  for (; has->kind == IR_ARRAY; has = has->base, wants = wants->base)
+    if (!pnt_expr_equal(count_of(ctx, has), count_of(ctx, wants))) return false;
+  return has->kind != IR_POINTER && has->is_const <= wants->is_const && has->is_volatile <= wants->is_volatile;
+}
+
+static bool can_add(const ir_expr *a, const ir_expr *b) {
+  return pnt_type_is_signed(a->type) && pnt_type_is_signed(b->type);
+}
+
+/* Whether (&element)[k] may be written as a subscript of the array that holds the element. A pointer into a row may run
+ * on into the next rows, which only the flat layout of scratch forgives; one into row 0 is usually meant to. */
+static bool stays_in_array(ir_expr *element) {
+  if (element->kind != IR_INDEX || element->args[0]->type->kind != IR_ARRAY) return false;
+  const ir_expr *array = element->args[0], *root = pnt_expr_root(element);
+  if (array->kind != IR_INDEX) return array->kind == IR_VAR;
+  return root->kind == IR_VAR && (root->var->storage == IR_SHARED || root->var->storage == IR_EXCLUSIVE) &&
+         !pnt_expr_is_int(array->args[1], 0);
+}
+
+/* (&a[i])[k] is a[i + k], and &a[i] + k is &a[i + k]. */
+static ir_expr *fold_offset(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  (void)data;
+  bool is_sum = expr->kind == IR_BINARY && expr->op == IR_ADD;
+  if ((expr->kind != IR_INDEX && !is_sum) || expr->args[0]->kind != IR_ADDRESS) return expr;
+  ir_expr *element = expr->args[0]->args[0], *offset = expr->args[1];
+  if (!stays_in_array(element) || (!pnt_expr_is_int(element->args[1], 0) && !can_add(element->args[1], offset)))
+    return expr;
+  ir_expr *moved = pnt_expr_index(ctx, element->args[0], pnt_expr_binary(ctx, IR_ADD, element->args[1], offset));
+  return pnt_expr_at(ctx, is_sum ? pnt_expr_address(ctx, moved) : moved, expr->loc);
+}
+
+/* The call's own conversion of a pointer names the callee's extents, so it is made again with their values. */
+static ir_expr *convert(pnt_ctx *ctx, const ir_type *type, ir_expr *arg) {
+  if (type->kind != IR_POINTER) return pnt_type_is_scalar(type) ? pnt_expr_cast(ctx, type, arg) : arg;
+  if (arg->kind == IR_CAST && arg->args[0]->type->kind == IR_POINTER) arg = arg->args[0];
+  if (arg->kind == IR_INT) return pnt_expr_constant(ctx, type, 0);
+  if (arg->kind == IR_BINARY) arg = fold_offset(ctx, arg, NULL);
+  return serves_as(ctx, arg->type, type) ? arg : pnt_expr_cast(ctx, type, arg);
+}
+
+static void bind(inlining *in, const ir_var *param, ir_expr *arg) {
+  pnt_ctx *ctx = in->ctx;
+  ir_var *local = pnt_var_clone(ctx, param, &in->values);
+  arg = convert(ctx, local->type, arg);
+  bool is_replaceable = pnt_var_is_fixed(param) && !pnt_map_get(&in->helper->extents, param);
+  if (is_replaceable && arg->kind == IR_ADDRESS) {
+    pnt_map_set(ctx, &in->values, param, pnt_expr_address(ctx, pin(in, param, arg->args[0])));
+    in->has_addresses = true;
+  } else if (is_replaceable && can_substitute(in, param, arg)) {
+    pnt_map_set(ctx, &in->values, param, arg);
+  } else {
+    local->storage = IR_LOCAL;
+    local->is_restrict = local->is_specialize = false; /* `restrict` would now cover the caller's statements too */
+    pnt_push(ctx, in->out, pnt_stmt_declare(ctx, local, arg));
+  }
+}
+
+ir_expr *pnt_inline_call(pnt_normalizer *n, const ir_function *function, ir_expr **args, pnt_loc loc, ir_block *out) {
+  pnt_ctx *ctx = n->ctx;
+  const helper *h = helper_for(n, function, loc);
+  inlining in = {.ctx = ctx, .helper = h, .out = out};
+  for (int i = 0; i < h->pure->params.count; ++i) bind(&in, h->pure->params.items[i], args[i]);
+
+  ir_block body = pnt_block_clone(ctx, &h->pure->body, &in.values);
+  ir_expr *value = pnt_expr_substitute(ctx, h->value, &in.values);
+  if (in.has_addresses) pnt_block_rewrite_exprs(ctx, &body, fold_offset, NULL);
+  if (in.has_addresses && value) value = pnt_expr_rewrite(ctx, value, fold_offset, NULL);
+  pnt_block_append(ctx, out, body);
+  return value;
+}

@@ -1,0 +1,121 @@
+/* The CPU benchmark: Pantile against the same kernels in C with OpenMP and in OpenCL, in one process. */
+#include "machine.h"
+#include "opencl_peer.h"
+#include "peers/c_peers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char about[] =
+    "Times Pantile on the CPU against C with OpenMP and against OpenCL.\n"
+    "Workloads: transpose transpose-4000 sum convolve sgemm histogram scan spectral copy fma launch\n"
+    "Peers: pantile pantile-general pantile-1-worker c c-unguarded plain machine\n"
+    "       opencl:N opencl:N-unguarded pantile@opencl:N\n";
+
+/* A side at which rows do not fall on the same cache sets, as they do at 4096. */
+enum { OTHER_TRANSPOSE_SIZE = 4000 };
+
+typedef struct devices {
+  pnt_device *main, *one_worker;
+  bench_opencl_devices opencl;
+} devices;
+
+typedef struct c_call {
+  bench_site *site;
+  bench_c_fn *function;
+  void *arrays[BENCH_MAX_ARRAYS];
+} c_call;
+
+static char *run_c(bench_entry *entry) {
+  const c_call *call = entry->state;
+  call->function(call->site->problem->sizes, call->arrays);
+  return NULL;
+}
+
+static void add_c(bench_site *site, bench_race *race, const char *peer, bench_c_fn *const *functions) {
+  bench_entry *entry = bench_site_add(site, race, peer, "", sizeof(c_call));
+  if (!entry) return;
+  c_call *call = entry->state;
+  call->function = functions[site->problem->kernel];
+  for (size_t i = 0; i < site->problem->array_count; i++) call->arrays[i] = pnt_buffer_native(site->buffers[i], NULL);
+  entry->run = run_c;
+}
+
+static void add_opencl(bench_site *site, bench_race *race, bool unguarded_too) {
+  const char *name = pnt_device_get_info(site->device)->name;
+  char *unguarded = bench_format("%s-unguarded", name), *pantile = bench_format("pantile@%s", name);
+  bench_site_add_opencl(site, race, name, true);
+  if (unguarded_too) bench_site_add_opencl(site, race, unguarded, false);
+  bench_site_add_pantile(site, race, pantile, (bench_recipe){0});
+  free(unguarded);
+  free(pantile);
+}
+
+static void race_workload(bench_suite *suite, const devices *all, const char *name, const char *series,
+                          bench_kernel kernel, int size) {
+  if (!bench_suite_wants(suite, name)) return;
+  bench_problem problem = bench_problem_create(kernel, size);
+  bench_race race = {suite, name, series, .bytes = problem.bytes, .flops = problem.flops};
+  bench_site site = {.device = all->main, .problem = &problem};
+  bench_site alone = {.device = all->one_worker, .problem = &problem}, opencl[BENCH_MAX_OPENCL];
+  bench_site_add_pantile(&site, &race, "pantile", (bench_recipe){0});
+  bench_site_add_pantile(&site, &race, "pantile-general", (bench_recipe){.general = true});
+  if (alone.device) bench_site_add_pantile(&alone, &race, "pantile-1-worker", (bench_recipe){0});
+  add_c(&site, &race, "c", bench_c_guarded);
+  if (!suite->small) add_c(&site, &race, "c-unguarded", bench_c_unguarded);
+  add_c(&site, &race, "plain", bench_c_plain);
+  for (size_t i = 0; i < all->opencl.count; i++) {
+    opencl[i] = (bench_site){.device = all->opencl.items[i], .problem = &problem};
+    add_opencl(&opencl[i], &race, !suite->small);
+  }
+  bench_race_run(&race);
+  for (size_t i = 0; i < all->opencl.count; i++) bench_site_close(&opencl[i]);
+  bench_site_close(&alone);
+  bench_site_close(&site);
+  bench_problem_free(&problem);
+}
+
+static void compare_opencl(bench_suite *suite, pnt_device *device) {
+  const char *name = pnt_device_get_info(device)->name;
+  char *pantile = bench_format("pantile@%s", name);
+  char *label = bench_format("Pantile on %s against hand-written OpenCL there", name);
+  bench_suite_compare(suite, "workloads", pantile, name, label);
+  free(pantile);
+  free(label);
+}
+
+static void compare(bench_suite *suite, const devices *all) {
+  const char *series = "workloads";
+  bench_suite_compare(suite, series, "pantile", "c", "Pantile against the same source as C with OpenMP");
+  bench_suite_compare(suite, series, "pantile", "c,c-unguarded,opencl:*",
+                      "Pantile against the fastest peer, guards removed by hand");
+  bench_suite_compare(suite, series, "pantile", "plain", "Pantile against a plain OpenMP loop");
+  bench_suite_compare(suite, series, "pantile-general", "pantile", "the general variant against the specialised");
+  bench_suite_compare(suite, series, "pantile", "pantile-1-worker", "all workers against one");
+  for (size_t i = 0; i < all->opencl.count; i++) compare_opencl(suite, all->opencl.items[i]);
+}
+
+int main(int argc, char **argv) {
+  bench_suite suite = bench_suite_start(argc, argv, about, "cpu");
+  devices all = {.main = bench_device_open(&suite, suite.device)};
+  if (strncmp(pnt_device_get_info(all.main)->name, "cpu", strlen("cpu")) != 0)
+    bench_fail("%s is not the cpu device", suite.device);
+  if (bench_suite_wants_peer(&suite, "pantile-1-worker")) all.one_worker = bench_device_open(&suite, "cpu,workers=1");
+  all.opencl = bench_opencl_open(&suite);
+
+  bench_race_peaks(&suite);
+  bench_race_launch(&suite, all.main);
+  for (bench_kernel kernel = 0; kernel < BENCH_KERNEL_COUNT; kernel++) {
+    race_workload(&suite, &all, bench_kernel_name(kernel), "workloads", kernel,
+                  bench_kernel_size(kernel, suite.small ? BENCH_SMALL : BENCH_CPU));
+    if (kernel == BENCH_TRANSPOSE && !suite.small)
+      race_workload(&suite, &all, "transpose-4000", NULL, kernel, OTHER_TRANSPOSE_SIZE);
+  }
+  compare(&suite, &all);
+
+  bench_opencl_close(&all.opencl);
+  pnt_device_free(all.one_worker);
+  pnt_device_free(all.main);
+  return bench_suite_finish(&suite);
+}

@@ -1,0 +1,112 @@
+"""Statements that hold no nest: the body of a thread, and serial code at team level."""
+
+from __future__ import annotations
+
+from expressions import TYPES, Value, any_element, condition, in_bounds, value
+from model import STORED_BOUND, Affine, Array, Element, Scope, Writer
+
+
+def guarded(w: Writer, conditions: list[str], statement: str) -> None:
+    conditions = list(dict.fromkeys(conditions))
+    if len(conditions) > 1 and w.chance(25):
+        statement = f"if ({conditions.pop()}) {statement}"
+    w.line(f"if ({' && '.join(conditions)}) {statement}" if conditions else statement)
+
+
+def store(w: Writer, scope: Scope, element: Element, stored: Value | None = None) -> None:
+    array = element.array
+    pending = in_bounds(w, element)
+    place = array.at(element.index)
+    text = (stored or value(w, scope, pending)).stored_in(array.type)
+    if array.type == "unsigned" and w.chance(70):
+        guarded(w, pending, w.random.choice([f"{place} += {text};", f"{place} = {place} * 31 + {text};"]))
+    else:
+        guarded(w, pending, f"store_{array.type}(&{place}, {text});" if w.chance(6) else f"{place} = {text};")
+
+
+def target(w: Writer, scope: Scope) -> Element:
+    if scope.writable and (not scope.owned or w.chance(35)):
+        return any_element(w, scope, w.random.choice(scope.writable))
+    return w.random.choice(scope.owned)
+
+
+def atomic(w: Writer, scope: Scope) -> None:
+    element = any_element(w, scope, w.random.choice(scope.atomic))
+    pending = in_bounds(w, element)
+    place, text = element.array.at(element.index), value(w, scope, pending, 1).integer()
+    spellings = [f"@atomic {place} += {text};", f"@atomic {place}--;", f"atomicAdd(&{place}, {text});"]
+    guarded(w, pending, w.random.choice(spellings))
+
+
+def declare_scalar(w: Writer, scope: Scope, kind: str) -> None:
+    scalar = Array(w.name("v"), w.random.choice(TYPES), (), kind)
+    w.line(f"{scalar.type} {scalar.name} = {value(w, scope, None).stored_in(scalar.type)};")
+    scope.writable.append(scalar)
+
+
+def declare_index(w: Writer, scope: Scope) -> None:
+    name, index = w.name("at"), scope.integers[-1] + w.random.choice(scope.integers)
+    w.line(f"const int {name} = {index};")
+    scope.integers.append(Affine.of(name, index.ranges()))
+
+
+def serial_loop(w: Writer, scope: Scope, count: Affine, attributes: str = "") -> tuple[str, Scope]:
+    """The head of a loop, and the scope inside it."""
+    name = w.name("r")
+    inner = scope.inner()
+    inner.integers.append(Affine.of(name, Affine().up_to(count - 1)))
+    if w.chance(20):
+        return f"for (int {name} = {count - 1}; {name} >= 0; --{name}{attributes})", inner
+    return f"for (int {name} = 0; {name} < {count}; ++{name}{attributes})", inner
+
+
+def declare_private(w: Writer, scope: Scope, arenas: bool) -> None:
+    extent = w.random.choice([w.m, w.m + 1, Affine(2), Affine(4)])
+    array = Array(w.name("own"), w.random.choice(TYPES), (extent,), "private")
+    if arenas and w.chance(30):
+        w.line(f"{array.type} *{array.name} = thread_alloc({array.type}, {extent}, 1);")
+    else:
+        w.line(f"{array.type} {array.name}[{extent}];")
+    head, inner = serial_loop(w, scope, extent)
+    w.line(f"{head} {array.at((inner.integers[-1],))} = {value(w, inner, None, 1).stored_in(array.type)};")
+    scope.writable.append(array)
+
+
+def dot_product(w: Writer, scope: Scope, lanes: bool) -> None:
+    name, type_, count = w.name("sum"), w.random.choice(["int", "float", "double"]), w.size()
+    vector = f"; @vector({w.random.choice([2, 4, 8])}) @reduce(+, {name})" if lanes and w.chance(30) else ""
+    head, inner = serial_loop(w, scope, count, vector)
+    w.line(f"{type_} {name} = 0;")
+    with w.block(head):
+        pending: list[str] = []
+        term = value(w, inner, pending, 1).within(STORED_BOUND * STORED_BOUND)
+        guarded(w, pending, f"{name} += {term.text};")
+    store(w, scope, target(w, scope), Value(name, term.bound * count.greatest(), type_ != "int"))
+
+
+def thread_statements(w: Writer, scope: Scope, depth: int, in_loop: bool = False) -> None:
+    for _ in range(w.random.randrange(3 if depth else 2)):
+        kind = w.random.randrange(14)
+        if kind < 2:
+            declare_scalar(w, scope, "private")
+        elif kind == 2:
+            declare_index(w, scope)
+        elif kind == 3:
+            w.line(f"if ({condition(w, scope)}) {'break' if in_loop and w.chance(50) else 'continue'};")
+        elif kind == 4 and w.chance(50):
+            declare_private(w, scope, arenas=True)
+        elif kind == 5:
+            dot_product(w, scope, lanes=True)
+        elif kind == 6 and depth:
+            head, inner = serial_loop(w, scope, w.random.choice([w.m, Affine(2), Affine(3)]))
+            with w.block(head):
+                thread_statements(w, inner, depth - 1, in_loop=True)
+        elif kind < 10 and depth:
+            for head in [f"if ({condition(w, scope)})", "else"][: w.random.choice([1, 1, 2])]:
+                with w.block(head):
+                    thread_statements(w, scope.inner(), depth - 1, in_loop)
+        else:
+            store(w, scope, target(w, scope))
+    if scope.atomic:
+        atomic(w, scope)
+    store(w, scope, target(w, scope))

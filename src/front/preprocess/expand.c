@@ -146,7 +146,7 @@ static pnt_token stringify(pp_state *pp, pnt_tokens tokens, const pnt_token *has
     if (token->kind == PNT_TOKEN_END) continue;
     if (space && text.length > 1) pnt_text_put(&text, " ");
     space = false;
-    charge(pp, 1 + strlen(token->text) / 8, hash->loc);
+    charge(pp, strlen(token->text), hash->loc);
     if (strpbrk(token->text, "\"'")) put_escaped(&text, token->text);
     else pnt_text_put(&text, token->text);
   }
@@ -164,7 +164,7 @@ static pnt_token paste(pp_state *pp, pnt_token left, pnt_token right) {
 
   const char *text = pnt_format(pp->ctx, "%s%s", left.text, right.text);
   size_t length = strlen(text);
-  charge(pp, length / 8, left.loc);
+  charge(pp, length, left.loc);
   if (strncmp(text, "/*", 2) != 0 && strncmp(text, "//", 2) != 0) {
     pp_lexer lexer = pnt_pp_lexer(NULL, text, length);
     pnt_token joined = pnt_pp_lex(pp, &lexer);

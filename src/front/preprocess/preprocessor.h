@@ -13,7 +13,7 @@
 enum {
   PP_MAX_NESTING = 200, /* of includes, of macro calls in arguments, of operators in #if */
   PP_MAX_INCLUDES = 10000,
-  PP_MAX_EXPANSION = 4000000 /* tokens that macros make or take as arguments, in all */
+  PP_MAX_EXPANSION = 4000000 /* tokens that macros make or take, and characters that # and ## make */
 };
 
 typedef enum pp_macro_kind {

@@ -141,6 +141,8 @@ static void prepare(pnt_normalizer *n, helper *h, const ir_function *function, p
   pnt_ctx *ctx = n->ctx;
   if (n->depth > MAX_DEPTH) give_up(ctx, call, "calls are nested too deeply", function);
   ir_function *pure = pnt_purify_function(n, function);
+  if (pure->result->kind != IR_VOID && pnt_block_falls_through(&pure->body))
+    pnt_warn_at(ctx, pure->loc, "'%s' may reach its end without returning a value", pure->name);
   h->value = remove_returns(ctx, pure);
   pnt_structure_jumps(ctx, &pure->body);
 
@@ -261,10 +263,15 @@ static ir_expr *fold_offset(pnt_ctx *ctx, ir_expr *expr, void *data) {
   return pnt_expr_at(ctx, is_sum ? pnt_expr_address(ctx, moved) : moved, expr->loc);
 }
 
-/* The call's own conversion of a pointer names the callee's extents, so it is made again with their values. */
+static ir_expr *uncast(ir_expr *pointer) {
+  while (pointer->kind == IR_CAST && pointer->args[0]->type->kind == IR_POINTER) pointer = pointer->args[0];
+  return pointer;
+}
+
+/* With no cast of a pointer unless one is needed. */
 static ir_expr *convert(pnt_ctx *ctx, const ir_type *type, ir_expr *arg) {
   if (type->kind != IR_POINTER) return pnt_type_is_scalar(type) ? pnt_expr_cast(ctx, type, arg) : arg;
-  if (arg->kind == IR_CAST && arg->args[0]->type->kind == IR_POINTER) arg = arg->args[0];
+  arg = uncast(arg);
   if (arg->kind == IR_INT) return pnt_expr_constant(ctx, type, 0);
   if (arg->kind == IR_BINARY) arg = fold_offset(ctx, arg, NULL);
   return serves_as(ctx, arg->type, type) ? arg : pnt_expr_cast(ctx, type, arg);
@@ -275,8 +282,9 @@ static void bind(inlining *in, const ir_var *param, ir_expr *arg) {
   ir_var *local = pnt_var_clone(ctx, param, &in->values);
   arg = convert(ctx, local->type, arg);
   bool is_replaceable = pnt_var_is_fixed(param) && !pnt_map_get(&in->helper->extents, param);
-  if (is_replaceable && arg->kind == IR_ADDRESS) {
-    pnt_map_set(ctx, &in->values, param, pnt_expr_address(ctx, pin(in, param, arg->args[0])));
+  if (is_replaceable && arg->type->kind == IR_POINTER && uncast(arg)->kind == IR_ADDRESS) {
+    ir_expr *address = pnt_expr_address(ctx, pin(in, param, uncast(arg)->args[0]));
+    pnt_map_set(ctx, &in->values, param, convert(ctx, local->type, address));
     in->has_addresses = true;
   } else if (is_replaceable && can_substitute(in, param, arg)) {
     pnt_map_set(ctx, &in->values, param, arg);
@@ -287,6 +295,28 @@ static void bind(inlining *in, const ir_var *param, ir_expr *arg) {
   }
 }
 
+/* A parameter with run-time extents arrives flat, and the body declares a view of it. If that has the shape of the
+ * array that was passed, the array itself can be used. */
+static void remove_views(pnt_ctx *ctx, ir_block *body, ir_expr **value) {
+  pnt_map views = {0};
+  ir_block rest = {0};
+  pnt_writes writes = {0};
+  for (int i = 0; i < body->count; ++i) {
+    ir_stmt *stmt = body->items[i];
+    bool is_view = stmt->kind == IR_DECLARE && stmt->value && stmt->var->type->kind == IR_POINTER &&
+                   stmt->var->storage == IR_LOCAL && pnt_var_is_fixed(stmt->var) &&
+                   pnt_type_is_variable(stmt->var->type);
+    if (is_view && writes.vars.count == 0) pnt_writes_add(ctx, &writes, body);
+    ir_expr *address = is_view ? convert(ctx, stmt->var->type, stmt->value) : NULL;
+    if (address && address->kind == IR_ADDRESS && !pnt_writes_affect(&writes, address))
+      pnt_map_set(ctx, &views, stmt->var, address);
+    else pnt_push(ctx, &rest, stmt);
+  }
+  if (views.count == 0) return;
+  *body = pnt_block_clone(ctx, &rest, &views);
+  *value = pnt_expr_substitute(ctx, *value, &views);
+}
+
 ir_expr *pnt_inline_call(pnt_normalizer *n, const ir_function *function, ir_expr **args, pnt_loc loc, ir_block *out) {
   pnt_ctx *ctx = n->ctx;
   const helper *h = helper_for(n, function, loc);
@@ -295,6 +325,7 @@ ir_expr *pnt_inline_call(pnt_normalizer *n, const ir_function *function, ir_expr
 
   ir_block body = pnt_block_clone(ctx, &h->pure->body, &in.values);
   ir_expr *value = pnt_expr_substitute(ctx, h->value, &in.values);
+  if (in.has_addresses) remove_views(ctx, &body, &value);
   if (in.has_addresses) pnt_block_rewrite_exprs(ctx, &body, fold_offset, NULL);
   if (in.has_addresses && value) value = pnt_expr_rewrite(ctx, value, fold_offset, NULL);
   pnt_block_append(ctx, out, body);

@@ -108,6 +108,15 @@ bool pnt_block_allocates(const ir_block *block) {
   return false;
 }
 
+/* Whether a `break` in the block ends the loop around it. */
+static bool breaks(const ir_block *block) {
+  for (int i = 0; i < block->count; ++i) {
+    const ir_stmt *stmt = block->items[i];
+    if (stmt->kind == IR_BREAK || (!stmt->marks && (breaks(&stmt->body) || breaks(&stmt->other)))) return true;
+  }
+  return false;
+}
+
 bool pnt_block_falls_through(const ir_block *block) {
   if (block->count == 0) return true;
   const ir_stmt *last = block->items[block->count - 1];
@@ -117,6 +126,7 @@ bool pnt_block_falls_through(const ir_block *block) {
   case IR_CONTINUE:
   case IR_RETURN: return false;
   case IR_BLOCK: return pnt_block_falls_through(&last->body);
+  case IR_LOOP: return (last->value && !pnt_expr_is_int(last->value, 1)) || breaks(&last->body);
   case IR_IF: return pnt_block_falls_through(&last->body) || pnt_block_falls_through(&last->other);
   default: return true;
   }

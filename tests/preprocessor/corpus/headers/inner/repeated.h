@@ -1,0 +1,2 @@
+repeated __LINE__
+#include "../once.h"

@@ -13,6 +13,14 @@ function(pantile_unit_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
 endfunction()
 
+# Stands for a test whose package is not installed: it is reported as skipped, and fails where CI is set.
+function(pantile_absent_test name package)
+  add_test(NAME ${name} COMMAND sh -c "echo '${name} needs ${package}'; test -n \"$CI\" || exit 77; exit 1")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+include(vendors.cmake)
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   get_filename_component(folder ${suite} DIRECTORY)

@@ -2,3 +2,15 @@ file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
 add_executable(language ${driver_sources})
 pantile_embed(language sequential_prelude driver/sequential_prelude.h)
 target_link_libraries(language PRIVATE pantile Threads::Threads ${CMAKE_DL_LIBS} m)
+
+include(Suite.cmake)
+set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
+
+pantile_language_test(language_cpu ARGS -d cpu ${kernels})
+pantile_language_test(language_cpu_clang ON clang ARGS -d cpu --variants sample ${kernels})
+pantile_language_test(language_cpu_unoptimised ARGS -d cpu --disable all --variants general ${kernels})
+pantile_language_test(language_cpu_limited ARGS -d cpu,shared=256,workers=3 --small --variants general ${kernels})
+pantile_language_test(language_pocl ON pocl ARGS -d opencl:0 --variants sample ${kernels})
+pantile_language_test(language_pocl_limited ON pocl ARGS -d opencl:0,shared=256,block=8 --small --variants general
+                      ${kernels})
+pantile_language_test(language_oclgrind ON oclgrind ARGS -d opencl:0 --small --variants sample ${kernels})

@@ -1,0 +1,15 @@
+include(../language/Suite.cmake)
+
+find_package(Python3 3.10 COMPONENTS Interpreter)
+if(NOT Python3_FOUND)
+  pantile_skipped_test(generated python3)
+  return()
+endif()
+
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+add_test(NAME generated_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${kernels} 0 16)
+set_tests_properties(generated_kernels PROPERTIES FIXTURES_SETUP generated)
+
+pantile_language_test(generated_cpu FIXTURE generated ARGS -d cpu --variants sample ${kernels})
+pantile_language_test(generated_oclgrind ON oclgrind FIXTURE generated ARGS -d opencl:0,shared=512,block=8 --variants
+                      general ${kernels})

@@ -285,11 +285,33 @@ typedef struct pnt_launch_info {
   int line;
 } pnt_launch_info;
 
+/* An @inner nest. */
+typedef struct pnt_nest_info {
+  size_t depth;
+  int64_t threads[3]; /* on each axis, fastest first; -1 where that is not known at launch */
+  uint64_t passes;    /* that the hardware threads make over it; 0 if that is not known */
+  bool flattened;     /* its threads are dealt out in order, not axis by axis */
+  int line;
+} pnt_nest_info;
+
+/* The reads, or the writes, that one line makes of one array at level 0. */
+typedef struct pnt_conflict_info {
+  const char *array, *file;
+  int line;
+  bool is_write;
+  uint32_t ways;    /* the most turns that a warp takes; 0 if the address depends on data */
+  uint32_t padding; /* elements to add to the array's last extent to remove the conflict; 0 if none does */
+} pnt_conflict_info;
+
 PNT_API pnt_status pnt_kernel_plan(pnt_kernel *kernel, const pnt_launch_options *options, const pnt_arg *args,
                                    size_t count, pnt_plan **plan);
 PNT_API size_t pnt_plan_launch_count(const pnt_plan *plan);
 PNT_API const pnt_launch_info *pnt_plan_launch(const pnt_plan *plan, size_t launch);
 PNT_API const pnt_array_info *pnt_plan_array(const pnt_plan *plan, size_t launch, size_t array);
+PNT_API const pnt_nest_info *pnt_plan_nest(const pnt_plan *plan, size_t launch, size_t nest);
+/* Calls `visit` for each access that has a bank conflict, or may have one. A CPU has no banks, and so no conflicts. */
+PNT_API pnt_status pnt_plan_conflicts(const pnt_plan *plan, size_t launch,
+                                      void (*visit)(const pnt_conflict_info *conflict, void *user), void *user);
 PNT_API void pnt_plan_free(pnt_plan *plan);
 
 /* ---- The disk cache ---- */

@@ -39,6 +39,7 @@ static bool list_operand(ir_expr *expr, void *data) {
 }
 
 void pnt_evaluator_fail(pnt_evaluator *e, const ir_expr *expr, const char *format, ...) {
+  if (e->is_quiet) e->status = PNT_ERROR_SIZE;
   if (e->status != PNT_OK) return;
   char problem[256];
   va_list args;
@@ -119,8 +120,6 @@ static int64_t subscript(pnt_evaluator *e, const ir_expr *expr) {
   return 0;
 }
 
-static void read_part(pnt_evaluator *e, const ir_expr *expr, int64_t offset, int64_t size, unsigned char *out);
-
 static void read_aggregate(pnt_evaluator *e, const ir_expr *expr, int64_t offset, int64_t size, unsigned char *out) {
   const ir_type *type = expr->type;
   int64_t stride = type->kind == IR_STRUCT ? 0 : pnt_type_bytes(type->base);
@@ -130,19 +129,19 @@ static void read_aggregate(pnt_evaluator *e, const ir_expr *expr, int64_t offset
     if (type->kind == IR_STRUCT && !type->record->is_union) start = type->record->fields.items[i].offset;
     if (start >= offset + size) break;
     int64_t from = pnt_max(start, offset), to = pnt_min(start + pnt_type_bytes(expr->args[i]->type), offset + size);
-    if (from < to) read_part(e, expr->args[i], from - start, to - from, out + (from - offset));
+    if (from < to) pnt_evaluate_part(e, expr->args[i], from - start, to - from, out + (from - offset));
   }
 }
 
-static void read_part(pnt_evaluator *e, const ir_expr *expr, int64_t offset, int64_t size, unsigned char *out) {
+void pnt_evaluate_part(pnt_evaluator *e, const ir_expr *expr, int64_t offset, int64_t size, unsigned char *out) {
   if (e->status != PNT_OK) return;
   ir_expr *const *args = expr->args;
   if (expr->kind == IR_MEMBER) {
-    read_part(e, args[0], offset + expr->field->offset, size, out);
+    pnt_evaluate_part(e, args[0], offset + expr->field->offset, size, out);
   } else if (expr->kind == IR_INDEX) {
-    read_part(e, args[0], offset + subscript(e, expr), size, out);
+    pnt_evaluate_part(e, args[0], offset + subscript(e, expr), size, out);
   } else if (expr->kind == IR_VAR && expr->var->storage == IR_CONSTANT) {
-    if (expr->var->init) read_part(e, expr->var->init, offset, size, out);
+    if (expr->var->init) pnt_evaluate_part(e, expr->var->init, offset, size, out);
     else memset(out, 0, (size_t)size);
   } else if (expr->kind == IR_VAR) {
     if (expr->var->frame >= 0 && e->frame) memcpy(out, e->frame + expr->var->frame + offset, (size_t)size);
@@ -154,16 +153,12 @@ static void read_part(pnt_evaluator *e, const ir_expr *expr, int64_t offset, int
     pnt_value_store(expr->type->kind, pnt_evaluate(e, expr), bytes);
     memcpy(out, bytes + offset, (size_t)size);
   } else if (expr->kind == IR_SELECT) {
-    read_part(e, args[pnt_evaluate(e, args[0]).integer ? 1 : 2], offset, size, out);
+    pnt_evaluate_part(e, args[pnt_evaluate(e, args[0]).integer ? 1 : 2], offset, size, out);
   } else if (expr->kind == IR_CAST) {
-    read_part(e, args[0], offset, size, out);
+    pnt_evaluate_part(e, args[0], offset, size, out);
   } else {
     report(e, expr, IR_NOT_COMPUTABLE);
   }
-}
-
-void pnt_evaluate_bytes(pnt_evaluator *e, const ir_expr *expr, unsigned char *out) {
-  read_part(e, expr, 0, pnt_type_bytes(expr->type), out);
 }
 
 int64_t pnt_evaluate_place(pnt_evaluator *e, const ir_expr *lvalue) {
@@ -219,7 +214,7 @@ static ir_value compute(pnt_evaluator *e, const ir_expr *expr) {
   case IR_INDEX:
   case IR_MEMBER: {
     unsigned char bytes[sizeof(ir_value)] = {0};
-    pnt_evaluate_bytes(e, expr, bytes);
+    pnt_evaluate_part(e, expr, 0, pnt_type_bytes(expr->type), bytes);
     return pnt_value_load(expr->type->kind, bytes);
   }
   case IR_ADDRESS: result.integer = address_of(e, args[0]); break;

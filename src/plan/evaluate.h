@@ -11,14 +11,15 @@ typedef struct pnt_evaluator {
   const char *purpose; /* for messages: "an extent of" */
   const char *name;    /* of the array that `purpose` speaks of, or NULL */
   pnt_loc loc;         /* for an expression that has none */
+  bool is_quiet;       /* a fault sets no message */
   pnt_status status;
 } pnt_evaluator;
 
 ir_value pnt_evaluate(pnt_evaluator *e, const ir_expr *scalar);
 /* An integer; an unsigned one beyond INT64_MAX is a fault. */
 int64_t pnt_evaluate_count(pnt_evaluator *e, const ir_expr *expr);
-/* Writes the value of an expression of any type. `out` must not overlap what it reads. */
-void pnt_evaluate_bytes(pnt_evaluator *e, const ir_expr *expr, unsigned char *out);
+/* Writes a range of the bytes of an expression of any type. `out` must not overlap what it reads. */
+void pnt_evaluate_part(pnt_evaluator *e, const ir_expr *expr, int64_t offset, int64_t size, unsigned char *out);
 /* Where in the frame an lvalue lies. */
 int64_t pnt_evaluate_place(pnt_evaluator *e, const ir_expr *lvalue);
 

@@ -189,3 +189,11 @@ pnt_status pnt_plan_shape(const ir_region *region, const pnt_plan_request *reque
   }
   return PNT_OK;
 }
+
+int64_t pnt_plan_passes(const ir_region *region, const pnt_launch_plan *plan, int nest, const int64_t *count) {
+  int64_t runners[3] = {plan->block[0] / plan->words[IR_WORD_LANES], plan->block[1], plan->block[2]}, passes[3];
+  if (plan->words[pnt_word_of_nest(region, nest)] == IR_MAP_FLAT)
+    return pnt_ceil_div(pnt_box_size(count), pnt_box_size(runners));
+  for (int axis = 0; axis < 3; axis++) passes[axis] = pnt_ceil_div(count[axis], runners[axis]);
+  return pnt_box_size(passes);
+}

@@ -70,6 +70,9 @@ pnt_status pnt_plan_general_key(const ir_summary *summary, int region, const pnt
 /* Marks the parameters on whose values planning may depend. */
 void pnt_plan_needed_params(const ir_summary *summary, bool *needed);
 
+/* How many times the block goes over a nest of this size. */
+int64_t pnt_plan_passes(const ir_region *region, const pnt_launch_plan *plan, int nest, const int64_t *count);
+
 /* The teams that fit on one multiprocessor, registers aside, and what limits them; 0 and NULL if that is not known. */
 int pnt_plan_occupancy(const pnt_target *target, int threads, int64_t shared_bytes, const char **limited_by);
 

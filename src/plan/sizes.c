@@ -70,8 +70,8 @@ static int64_t stand_in(const pnt_planner *p, const ir_nest_info *nest, int axis
   int64_t guess = axis == 0 && nest->depth > 1 ? 32 : 128;
   if (nest->guess[axis] && p->frame) {
     /* The kernel need not compute a guess, so a fault in one is no error. Powers of two keep variants few. */
-    pnt_evaluator e = {.frame = p->frame, .status = PNT_ERROR_SIZE};
-    int64_t wanted = pnt_evaluate(&e, nest->guess[axis]).integer;
+    pnt_evaluator e = {.frame = p->frame, .is_quiet = true};
+    int64_t wanted = pnt_evaluate_count(&e, nest->guess[axis]);
     if (wanted > 0)
       for (guess = 1; guess < wanted && guess < 256;) guess *= 2;
   }

@@ -45,7 +45,7 @@ static void store(walker *w, int64_t place, const ir_expr *value) {
     w->values.status = pnt_fail(PNT_ERROR_MEMORY, "out of host memory while planning a launch");
     return;
   }
-  pnt_evaluate_bytes(&w->values, value, copy);
+  pnt_evaluate_part(&w->values, value, 0, (int64_t)size, copy);
   if (w->values.status == PNT_OK) memcpy(w->frame + place, copy, size);
   if (copy != small) free(copy);
 }

@@ -2,6 +2,7 @@
 #include "runtime/query.h"
 
 #include "base/checked.h"
+#include "plan/banks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,13 +10,19 @@
 typedef struct planned_launch {
   pnt_launch_info info;
   PNT_LIST(pnt_array_info) arrays;
+  pnt_nest_info *nests;
+  int region;
+  unsigned char *frame; /* from which it is planned again if its bank conflicts are asked for */
 } planned_launch;
 
 struct pnt_plan {
   pnt_ctx ctx;
   pnt_kernel *kernel; /* retained, for the names */
   PNT_LIST(planned_launch) launches;
-  const pnt_launch_plan *next; /* the one being added */
+  const pnt_step *next; /* the one being added */
+  pnt_target target;
+  pnt_plan_request request;
+  bool *unset; /* for each parameter: no value was given */
 };
 
 static int line_of(pnt_loc loc) { return (int)pnt_loc_written(loc).line; }
@@ -60,9 +67,9 @@ static pnt_array_info describe_arena(const ir_region *region, const pnt_launch_p
 }
 
 static void describe_scratch(pnt_ctx *ctx, const pnt_plan *result, planned_launch *launch) {
-  const pnt_launch_plan *plan = result->next;
+  const pnt_launch_plan *plan = &result->next->plan;
   const ir_region *region = &result->kernel->summary->regions.items[plan->region];
-  bool is_gpu = result->kernel->device->hardware.target.dialect != PNT_DIALECT_C;
+  bool is_gpu = result->target.dialect != PNT_DIALECT_C;
   for (int i = 0; i < region->arrays.count; ++i) {
     pnt_array_info array = describe_array(ctx, &region->arrays.items[i], &plan->arrays[i]);
     if (array.bytes || strcmp(array.kind, "overhead") != 0) pnt_push(ctx, &launch->arrays, array);
@@ -74,9 +81,27 @@ static void describe_scratch(pnt_ctx *ctx, const pnt_plan *result, planned_launc
   launch->info.array_count = (size_t)launch->arrays.count;
 }
 
+static void describe_nests(pnt_ctx *ctx, const ir_region *region, const pnt_launch_plan *plan, bool is_gpu,
+                           planned_launch *launch) {
+  launch->nests = pnt_new_array(ctx, pnt_nest_info, region->nests.count);
+  for (int i = 0; i < region->nests.count; ++i) {
+    const pnt_nest_plan *planned = &plan->nests[i];
+    pnt_nest_info *nest = &launch->nests[i];
+    *nest = (pnt_nest_info){.depth = (size_t)region->nests.items[i].depth,
+                            .passes = (uint64_t)pnt_plan_passes(region, plan, i, planned->count),
+                            .flattened = plan->words[pnt_word_of_nest(region, i)] == IR_MAP_FLAT,
+                            .line = line_of(region->nests.items[i].loc)};
+    for (int axis = 0; axis < 3; ++axis) {
+      nest->threads[axis] = planned->is_known[axis] ? planned->count[axis] : -1;
+      if (!planned->is_known[axis]) nest->passes = 0;
+    }
+    launch->info.strided |= is_gpu && nest->passes > 1;
+  }
+}
+
 static void add_launch(pnt_ctx *ctx, void *data) {
   pnt_plan *result = data;
-  const pnt_launch_plan *plan = result->next;
+  const pnt_launch_plan *plan = &result->next->plan;
   const ir_region *region = &result->kernel->summary->regions.items[plan->region];
   planned_launch launch = {
       .info = {.teams = (uint64_t)plan->teams,
@@ -89,9 +114,12 @@ static void add_launch(pnt_ctx *ctx, void *data) {
                .teams_per_sm = (uint32_t)plan->teams_per_unit,
                .limited_by = plan->limited_by,
                .specialized = plan->words[IR_WORD_SPECIALIZED] != 0,
-               .strided = plan->words[IR_WORD_STRIDED] != 0,
                .nest_count = (size_t)region->nests.count,
-               .line = line_of(region->loc)}};
+               .line = line_of(region->loc)},
+      .region = plan->region};
+  size_t frame_bytes = (size_t)result->kernel->summary->frame_bytes;
+  launch.frame = memcpy(pnt_alloc(ctx, frame_bytes, 1), result->next->frame, frame_bytes);
+  describe_nests(ctx, region, plan, result->target.dialect != PNT_DIALECT_C, &launch);
   describe_scratch(ctx, result, &launch);
   pnt_push(ctx, &result->launches, launch);
 }
@@ -99,11 +127,25 @@ static void add_launch(pnt_ctx *ctx, void *data) {
 static pnt_status add_step(pnt_call *call, pnt_step *step, void *data) {
   (void)call;
   pnt_plan *result = data;
-  result->next = &step->plan;
+  result->next = step;
   return pnt_ctx_run(&result->ctx, add_launch, result);
 }
 
-static pnt_status add_steps(pnt_call *call, void *data) { return pnt_call_walk(call, true, add_step, data); }
+static pnt_status add_steps(pnt_call *call, void *data) {
+  pnt_plan *result = data;
+  result->target = *call->request.target;
+  result->request = call->request;
+  result->request.target = &result->target;
+  return pnt_call_walk(call, true, add_step, data);
+}
+
+static pnt_status note_unset(pnt_plan *plan, const pnt_arg *args) {
+  int count = plan->kernel->summary->params.count;
+  plan->unset = calloc((size_t)count + 1, sizeof *plan->unset);
+  if (!plan->unset) return pnt_out_of_memory();
+  for (int i = 0; i < count; ++i) plan->unset[i] = !args || args[i].kind == PNT_ARG_UNSET;
+  return PNT_OK;
+}
 
 pnt_status pnt_kernel_plan(pnt_kernel *kernel, const pnt_launch_options *options, const pnt_arg *args, size_t count,
                            pnt_plan **plan) {
@@ -114,6 +156,7 @@ pnt_status pnt_kernel_plan(pnt_kernel *kernel, const pnt_launch_options *options
   if (!made) return pnt_out_of_memory();
   made->kernel = pnt_kernel_retain(kernel);
   pnt_status status = pnt_query_run(&(pnt_query){kernel, options, args, count, .builds = false}, add_steps, made);
+  if (status == PNT_OK) status = note_unset(made, args);
   if (status == PNT_OK) *plan = made;
   else pnt_plan_free(made);
   return status;
@@ -130,9 +173,46 @@ const pnt_array_info *pnt_plan_array(const pnt_plan *plan, size_t launch, size_t
   return info && array < info->array_count ? &plan->launches.items[launch].arrays.items[array] : NULL;
 }
 
+const pnt_nest_info *pnt_plan_nest(const pnt_plan *plan, size_t launch, size_t nest) {
+  const pnt_launch_info *info = pnt_plan_launch(plan, launch);
+  return info && nest < info->nest_count ? &plan->launches.items[launch].nests[nest] : NULL;
+}
+
+typedef struct conflict_search {
+  const pnt_plan *plan;
+  const planned_launch *launch;
+  pnt_conflicts found;
+} conflict_search;
+
+static void find_conflicts(pnt_ctx *ctx, void *data) {
+  conflict_search *search = data;
+  const planned_launch *launch = search->launch;
+  const ir_summary *summary = search->plan->kernel->summary;
+  pnt_launch_plan again;
+  pnt_status status = pnt_plan_region(summary, launch->region, &search->plan->request, launch->frame,
+                                      launch->info.specialized, pnt_alloc(ctx, pnt_plan_space(summary), 1), &again);
+  if (status != PNT_OK) pnt_ctx_escape(ctx, status);
+  search->found = pnt_find_conflicts(ctx, summary, &again, launch->frame, search->plan->unset);
+}
+
+pnt_status pnt_plan_conflicts(const pnt_plan *plan, size_t launch,
+                              void (*visit)(const pnt_conflict_info *conflict, void *user), void *user) {
+  PNT_REQUIRE(plan);
+  PNT_REQUIRE(visit);
+  if (launch >= pnt_plan_launch_count(plan)) return pnt_fail(PNT_ERROR_ARGUMENT, "the plan has no launch %zu", launch);
+  if (plan->target.is_cpu) return PNT_OK;
+  pnt_ctx ctx = {0};
+  conflict_search search = {.plan = plan, .launch = &plan->launches.items[launch]};
+  pnt_status status = pnt_ctx_run(&ctx, find_conflicts, &search);
+  for (int i = 0; status == PNT_OK && i < search.found.count; ++i) visit(&search.found.items[i], user);
+  pnt_ctx_clear(&ctx);
+  return status;
+}
+
 void pnt_plan_free(pnt_plan *plan) {
   if (!plan) return;
   pnt_kernel_release(plan->kernel);
   pnt_ctx_clear(&plan->ctx);
+  free(plan->unset);
   free(plan);
 }

@@ -123,8 +123,8 @@ static void pinned_memory_serves_host_and_kernel(void **state) {
 
 static void arguments_arrive_with_their_padding(void **state) {
   (void)state;
-  void *function = rig_load(r, "char a, long b, short c, BUFFER(none), float d",
-                            false, "out[0] = a; out[1] = (int)(b >> 32); out[2] = c; out[3] = !none; out[4] = (int)d;");
+  void *function = rig_load(r, "char a, long b, short c, BUFFER(none), float d", false,
+                            "out[0] = a; out[1] = (int)(b >> 32); out[2] = c; out[3] = !none; out[4] = (int)d;");
   int values[COUNT];
   void *memory = iota(values);
   const pnt_backend_arg args[] = {{.memory = memory, .offset = sizeof(int)},
@@ -133,7 +133,8 @@ static void arguments_arrive_with_their_padding(void **state) {
                                   {.value = &(short){13}, .size = 2, .align = 2},
                                   {.memory = NULL},
                                   {.value = &(float){15}, .size = 4, .align = 4}};
-  const pnt_backend_launch launch = {.function = function, .args = args, .arg_count = 6, .grid = {1, 1, 1}, .block = {1, 1, 1}};
+  const pnt_backend_launch launch = {
+      .function = function, .args = args, .arg_count = 6, .grid = {1, 1, 1}, .block = {1, 1, 1}};
   assert_ok(backend->launch(r->self, r->stream, &launch));
   backend->unload(r->self, function);
   rig_read(r, memory, values, sizeof values);
@@ -161,7 +162,8 @@ static void too_large_a_block_or_grid_is_refused(void **state) {
   (void)state;
   const pnt_target *target = &r->info.target;
   assert_fails(rig_launch(r, add, 1, target->max_block + 1, -1, NULL, 0), PNT_ERROR_LIMIT, "threads");
-  if (toolchain) assert_fails(rig_launch(r, add, 1, RIG_LAUNCH_BOUND + 1, -1, NULL, 0), PNT_ERROR_LIMIT, "limit of 128");
+  if (toolchain)
+    assert_fails(rig_launch(r, add, 1, RIG_LAUNCH_BOUND + 1, -1, NULL, 0), PNT_ERROR_LIMIT, "limit of 128");
   if (target->max_grid_threads) assert_fails(rig_launch(r, add, INT32_MAX, 4, -1, NULL, 0), PNT_ERROR_LIMIT, "axis 0");
 }
 
@@ -199,7 +201,8 @@ static void memory_may_be_released_under_queued_work(void **state) {
   int values[COUNT];
   void *memory = iota(values);
   assert_ok(rig_launch(r, add, 1, THREADS, -1, memory, 1));
-  assert_ok(backend->copy(r->self, r->stream, (pnt_place){.host = values}, (pnt_place){.memory = memory}, sizeof values));
+  assert_ok(
+      backend->copy(r->self, r->stream, (pnt_place){.host = values}, (pnt_place){.memory = memory}, sizeof values));
   backend->release(r->self, memory, NULL);
   assert_ok(backend->stream_wait(r->self, r->stream));
   assert_int_equal(values[3], 4);
@@ -230,7 +233,8 @@ static void threads_launch_one_function_at_once(void **state) {
     launchers[i] = (launcher){.own = *r, .memory = iota(values), .step = i + 1};
     assert_ok(backend->stream_create(r->self, &launchers[i].own.stream));
   }
-  for (int i = 0; i < LAUNCHERS; i++) assert_int_equal(pthread_create(&launchers[i].thread, NULL, launch_many, &launchers[i]), 0);
+  for (int i = 0; i < LAUNCHERS; i++)
+    assert_int_equal(pthread_create(&launchers[i].thread, NULL, launch_many, &launchers[i]), 0);
   for (int i = 0; i < LAUNCHERS; i++) pthread_join(launchers[i].thread, NULL);
   for (int i = 0; i < LAUNCHERS; i++) {
     assert_int_equal(launchers[i].status, PNT_OK);
@@ -244,7 +248,8 @@ static void threads_launch_one_function_at_once(void **state) {
 static void rejected_text_gives_the_compilers_words(void **state) {
   (void)state;
   pnt_blob binary;
-  assert_fails(rig_compile(r, "int n", false, "out[0] = never_declared;", &binary), PNT_ERROR_INTERNAL, "never_declared");
+  assert_fails(rig_compile(r, "int n", false, "out[0] = never_declared;", &binary), PNT_ERROR_INTERNAL,
+               "never_declared");
 }
 
 int main(int argc, char **argv) {

@@ -53,7 +53,8 @@ static void a_shuffle_that_some_lanes_miss(void) {
 static void shuffles_span_the_warp(void) {
   assert_ok(run(SHUFFLE_DOWN "int sum = THREAD;\n"
                              "for (int step = DOUBLE_WARP / 2; step; step /= 2) sum += DOWN(sum, step);\n"
-                             "if (THREAD == 0) out[0] = sum;", 0));
+                             "if (THREAD == 0) out[0] = sum;",
+                0));
   int warp = r->info.target.warp;
   assert_int_equal(found[0], warp * (warp - 1) / 2);
 }
@@ -64,9 +65,10 @@ static void the_second_model_has_its_own_limits(void) {
   assert_true(r->info.target.warp == 32 && r->info.target.shared_bytes == 65536);
 }
 
-static const char reads_both_neighbours[] = "SHARED int fixed[128];\n"
-                                            "fixed[THREAD] = dynamic[THREAD] = THREAD;\n"
-                                            "if (THREAD == 5) out[0] = fixed[4], out[1] = fixed[6], out[2] = dynamic[6];";
+static const char reads_both_neighbours[] =
+    "SHARED int fixed[128];\n"
+    "fixed[THREAD] = dynamic[THREAD] = THREAD;\n"
+    "if (THREAD == 5) out[0] = fixed[4], out[1] = fixed[6], out[2] = dynamic[6];";
 
 static void a_missing_barrier_forwards(void) {
   assert_ok(run(reads_both_neighbours, THREADS));
@@ -93,7 +95,8 @@ static void a_missing_wait(void) {
 static void too_much_static_memory_or_too_many_parameters(void) {
   pnt_blob binary;
   rig_open(r, 0);
-  assert_fails(rig_compile(r, "int n", false, "SHARED char big[65537]; big[n] = 1;", &binary), PNT_ERROR_INTERNAL, "static shared");
+  assert_fails(rig_compile(r, "int n", false, "SHARED char big[65537]; big[n] = 1;", &binary), PNT_ERROR_INTERNAL,
+               "static shared");
   const char *text = "struct big { char bytes[4097]; };\nextern \"C\" __global__ void test(big b) {}";
   assert_fails(toolchain->compile(&(pnt_compile_job){.text = text, .arch = r->info.target.arch}, &binary),
                PNT_ERROR_INTERNAL, "parameter space");

@@ -47,7 +47,10 @@ void rig_expect(pnt_status found, pnt_status wanted, const char *words, const ch
 
 /* A driver is loaded once for a process, and a fault ends its use, so such a test is forked. The parent must not have
  * loaded one. */
-#define rig_forked_test(function) {#function, rig_run_forked, NULL, NULL, &(rig_forked){function}}
+#define rig_forked_test(function)                                                                                      \
+  {                                                                                                                    \
+#function, rig_run_forked, NULL, NULL, &(rig_forked) { function }                                                  \
+  }
 typedef struct rig_forked {
   void (*run)(void);
 } rig_forked;

@@ -132,7 +132,8 @@ CUresult cuCtxSynchronize(void) { return (CUresult)machine_device_wait(); }
 /* ---- Errors ---- */
 
 static CUresult describe(CUresult result, const char **name, const char **text) {
-#define ENTRY(code, text) {code, #code, text}
+#define ENTRY(code, text)                                                                                              \
+  { code, #code, text }
   static const struct {
     CUresult result;
     const char *name, *text;
@@ -251,7 +252,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_y, unsigned block_z, unsigned dynamic_bytes, CUstream stream, void **params,
                         void **extra) {
   if (extra) machine_misuse("arguments through `extra` are not imitated");
-  machine_launch_request request = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, dynamic_bytes, params, NULL, 0};
+  machine_launch_request request = {
+      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, dynamic_bytes, params, NULL, 0};
   return (CUresult)machine_launch((machine_module *)function, (machine_stream *)stream, &request);
 }
 
@@ -310,7 +312,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char *con
 
   bool is_ptx = strncmp(arch, "compute_", strlen("compute_")) == 0;
   long needed = NVRTC_MAJOR * 1000 + (is_ptx ? NVRTC_MINOR * 10 : 0);
-  return machine_program_compile((machine_program *)program, arch, is_ptx, needed) ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+  return machine_program_compile((machine_program *)program, arch, is_ptx, needed) ? NVRTC_SUCCESS
+                                                                                   : NVRTC_ERROR_COMPILATION;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t *size) {

@@ -163,7 +163,9 @@ hipError_t hipStreamCreateWithFlags(hipStream_t *stream, unsigned flags) {
 }
 
 hipError_t hipStreamDestroy(hipStream_t stream) { return (hipError_t)machine_stream_destroy((machine_stream *)stream); }
-hipError_t hipStreamSynchronize(hipStream_t stream) { return (hipError_t)machine_stream_wait((machine_stream *)stream); }
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+  return (hipError_t)machine_stream_wait((machine_stream *)stream);
+}
 
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned flags) {
   if (flags) return hipErrorInvalidValue;
@@ -177,7 +179,9 @@ hipError_t hipEventCreateWithFlags(hipEvent_t *event, unsigned flags) {
 
 hipError_t hipEventDestroy(hipEvent_t event) { return (hipError_t)machine_event_destroy((machine_event *)event); }
 hipError_t hipEventQuery(hipEvent_t event) { return (hipError_t)machine_event_query((machine_event *)event, false); }
-hipError_t hipEventSynchronize(hipEvent_t event) { return (hipError_t)machine_event_query((machine_event *)event, true); }
+hipError_t hipEventSynchronize(hipEvent_t event) {
+  return (hipError_t)machine_event_query((machine_event *)event, true);
+}
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
   return (hipError_t)machine_event_record((machine_event *)event, (machine_stream *)stream);
@@ -215,7 +219,8 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
   if (params || !extra || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE ||
       extra[4] != HIP_LAUNCH_PARAM_END)
     return (hipError_t)machine_refuse(MACHINE_INVALID_VALUE, "arguments must come through `extra`");
-  machine_launch_request request = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, dynamic_bytes, NULL, extra[1], *(size_t *)extra[3]};
+  machine_launch_request request = {
+      {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, dynamic_bytes, NULL, extra[1], *(size_t *)extra[3]};
   return (hipError_t)machine_launch((machine_module *)function, (machine_stream *)stream, &request);
 }
 
@@ -235,7 +240,8 @@ static const machine_model *find_model(const char *arch) {
 
 amd_comgr_status_t amd_comgr_get_isa_metadata(const char *isa, amd_comgr_metadata_node_t *node) {
   node->handle = 1;
-  return find_model(after(isa, "amdgcn-amd-amdhsa--")) ? AMD_COMGR_STATUS_SUCCESS : AMD_COMGR_STATUS_ERROR_INVALID_ARGUMENT;
+  return find_model(after(isa, "amdgcn-amd-amdhsa--")) ? AMD_COMGR_STATUS_SUCCESS
+                                                       : AMD_COMGR_STATUS_ERROR_INVALID_ARGUMENT;
 }
 
 amd_comgr_status_t amd_comgr_destroy_metadata(amd_comgr_metadata_node_t node) {
@@ -270,7 +276,8 @@ hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int count, const char *
   const machine_model *model = NULL;
   for (int i = 0; i < count && !model; i++) model = find_model(after(options[i], "--offload-arch="));
   if (!model) machine_misuse("hiprtc crashes on an architecture that it does not know");
-  return machine_program_compile((machine_program *)program, model->arch, false, 0) ? HIPRTC_SUCCESS : HIPRTC_ERROR_COMPILATION;
+  return machine_program_compile((machine_program *)program, model->arch, false, 0) ? HIPRTC_SUCCESS
+                                                                                    : HIPRTC_ERROR_COMPILATION;
 }
 
 /* Unlike NVRTC's, the log has no NUL. */

@@ -11,6 +11,7 @@
 #include <nvrtc.h>
 #define OURS(cuda, hip) cuda
 #else
+#define __HIP_DISABLE_CPP_FUNCTIONS__ // overloads would hide the C functions
 #include <amd_comgr.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
@@ -33,7 +34,6 @@ template <class Ours, class Theirs> constexpr bool passes_alike() {
   else return std::is_same_v<Ours, Theirs>;
 }
 
-// Deduction picks the C function where HIP's header overloads it with templates.
 template <class Signature> struct declared;
 template <class Result, class... Params> struct declared<Result(Params...)> {
   template <class TheirResult, class... Theirs> static constexpr bool matches(TheirResult (*)(Theirs...)) {
@@ -48,8 +48,8 @@ static_assert(!declared<int(unsigned)>::matches(static_cast<int (*)(size_t)>(nul
 #define TEXT_OF(name) #name
 #define EXPANDED_TEXT_OF(name) TEXT_OF(name)
 
-// A header that renames a function to a later version would give a compiled program another symbol than the one we open.
-// cuEventElapsedTime's second version, from CUDA 12.8, has the same parameters and is not in older drivers.
+// A header that renames a function to a later version would give a compiled program another symbol than the one we
+// open. cuEventElapsedTime's second version, from CUDA 12.8, has the same parameters and is not in older drivers.
 constexpr bool is_current(std::string_view ours, std::string_view theirs) {
   return ours == theirs || ours == "cuEventElapsedTime";
 }
@@ -78,7 +78,8 @@ PNT_RTC_CONSTANTS(CHECK_CONSTANT)
 PNT_CUDA_FUNCTIONS(CHECK_OWN)
 PNT_NVRTC_FUNCTIONS(CHECK_OWN)
 PNT_CUDA_CONSTANTS(CHECK_OWN_CONSTANT)
-CHECK_AXES(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)
+CHECK_AXES(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+           CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)
 CHECK_AXES(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)
 
 int main() { return 0; }

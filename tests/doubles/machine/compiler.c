@@ -127,7 +127,8 @@ static char *build(const char *text, const char *arch, size_t *size, char **log_
 static void open_object(const char *bytes, size_t size, machine_code *code) {
   temporary object;
   temporary_open(&object);
-  if (fwrite(bytes, 1, size, object.file) != size || fflush(object.file) != 0) machine_misuse("cannot write %s", object.path);
+  if (fwrite(bytes, 1, size, object.file) != size || fflush(object.file) != 0)
+    machine_misuse("cannot write %s", object.path);
   code->library = dlopen(object.path, RTLD_NOW | RTLD_LOCAL);
   temporary_remove(&object);
   if (!code->library) machine_misuse("cannot load a kernel: %s", dlerror());
@@ -136,7 +137,9 @@ static void open_object(const char *bytes, size_t size, machine_code *code) {
   code->kernel = describe();
 }
 
-int machine_code_static_bytes(const machine_code *code) { return (int)(code->kernel->static_end - code->kernel->static_begin); }
+int machine_code_static_bytes(const machine_code *code) {
+  return (int)(code->kernel->static_end - code->kernel->static_begin);
+}
 
 static int static_bytes_of(const char *bytes, size_t size) {
   machine_code code;

@@ -152,7 +152,8 @@ static void perform(const work *item) {
   switch (item->kind) {
   case COPY: memcpy(item->to, item->from, item->bytes); break;
   case FILL:
-    for (size_t at = 0; at < item->bytes; at += item->element_size) memcpy(item->to + at, &item->element, item->element_size);
+    for (size_t at = 0; at < item->bytes; at += item->element_size)
+      memcpy(item->to + at, &item->element, item->element_size);
     break;
   case LAUNCH: run_kernel(item->grid); break;
   case RECORD: complete_events(item->place.serial); break;
@@ -196,7 +197,8 @@ machine_result machine_allocate(void **memory, size_t bytes, bool is_pinned) {
 static allocation *owner_of(const void *address) {
   for (object *each = objects; each; each = each->next) {
     allocation *found = as_allocation(each);
-    if (found && (uintptr_t)address >= (uintptr_t)found->block.mapping && (uintptr_t)address <= (uintptr_t)found->block.fence)
+    if (found && (uintptr_t)address >= (uintptr_t)found->block.mapping &&
+        (uintptr_t)address <= (uintptr_t)found->block.fence)
       return found;
   }
   return NULL;
@@ -205,7 +207,8 @@ static allocation *owner_of(const void *address) {
 machine_result machine_release(void *memory, bool is_pinned) {
   enter();
   allocation *owner = owner_of(memory);
-  if (!owner || owner->block.start != memory) machine_misuse("%p is freed, and is not the start of an allocation", memory);
+  if (!owner || owner->block.start != memory)
+    machine_misuse("%p is freed, and is not the start of an allocation", memory);
   machine_fenced_unmap(&owner->block);
   object_remove(owner, is_pinned ? PINNED : MEMORY);
   return leave(MACHINE_OK);
@@ -387,7 +390,8 @@ static const char *find_broken_limit(const machine_module *module, const machine
     threads *= block;
   }
   if (threads > (uint64_t)machine_module_max_block(module)) return "a block larger than the launch bound";
-  if (request->dynamic_bytes > (unsigned)module->max_dynamic_bytes) return "more dynamic shared memory than it may have";
+  if (request->dynamic_bytes > (unsigned)module->max_dynamic_bytes)
+    return "more dynamic shared memory than it may have";
   return NULL;
 }
 

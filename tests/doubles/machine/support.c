@@ -68,7 +68,8 @@ void *machine_new(size_t bytes) {
 bool machine_fenced_map(machine_fenced *block, size_t bytes, size_t align) {
   size_t page = (size_t)sysconf(_SC_PAGESIZE), units = ((bytes + align - 1) / align) | 1;
   size_t usable = (units * align + page - 1) / page * page;
-  char *mapping = mmap(NULL, FENCE_BYTES + usable + FENCE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  char *mapping =
+      mmap(NULL, FENCE_BYTES + usable + FENCE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapping == MAP_FAILED) return false;
   char *fence = mapping + FENCE_BYTES + usable;
   *block = (machine_fenced){mapping, fence - units * align, fence, bytes};

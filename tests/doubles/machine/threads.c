@@ -146,7 +146,8 @@ static machine_result run_warp(fiber *lanes, int count) {
       fiber *lane = &lanes[in_order(step, count)];
       if (lane->state == RUNNABLE) resume(lane);
       if (caught_signal)
-        return machine_refuse(MACHINE_ILLEGAL_ADDRESS, "%s: thread %d made %s", grid->kernel->name, (int)(lane - fibers),
+        return machine_refuse(MACHINE_ILLEGAL_ADDRESS, "%s: thread %d made %s", grid->kernel->name,
+                              (int)(lane - fibers),
                               caught_signal == SIGSEGV ? "an access outside its memory"
                                                        : "a misaligned access, a division by zero or a trap");
     }
@@ -190,7 +191,8 @@ static machine_result run_blocks(const machine_fenced *dynamic) {
   for (uint64_t step = 0; step < blocks; step++) {
     kernel->state->block = index_of(in_reverse ? blocks - 1 - step : step, grid->blocks);
     memset(dynamic->start, MACHINE_POISON, dynamic->bytes);
-    if (kernel->static_begin) memset(kernel->static_begin, MACHINE_POISON, (size_t)(kernel->static_end - kernel->static_begin));
+    if (kernel->static_begin)
+      memset(kernel->static_begin, MACHINE_POISON, (size_t)(kernel->static_end - kernel->static_begin));
     machine_result result = run_block(threads, warp);
     if (result != MACHINE_OK) return result;
     if (!machine_fenced_is_intact(dynamic))

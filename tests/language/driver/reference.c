@@ -38,13 +38,9 @@ static bool write_text(const char *path, const char *text) {
 }
 
 static bool compile(char *source, char *output) {
-  char *command[] = {"sh",
-                     "-c",
-                     "exec ${REFERENCE_CC:-cc} -std=gnu11 -O0 -ffp-contract=off -fno-strict-aliasing -shared -fPIC "
-                     "-Werror=implicit-function-declaration -Wno-psabi -o \"$1\" \"$0\" -lm",
-                     source,
-                     output,
-                     NULL};
+  char script[] = "exec ${REFERENCE_CC:-cc} -std=gnu11 -O0 -ffp-contract=off -fno-strict-aliasing -shared -fPIC "
+                  "-Werror=implicit-function-declaration -Wno-psabi -o \"$1\" \"$0\" -lm";
+  char *command[] = {"sh", "-c", script, source, output, NULL};
   capture messages;
   if (!capture_begin(&messages, stderr)) return false;
   pid_t child;

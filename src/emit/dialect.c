@@ -1,11 +1,12 @@
 /* How the four dialects differ, but for the functions in their preludes. */
 #include "emit/printer.h"
 
-extern const char pnt_prelude_common[], pnt_prelude_c[], pnt_prelude_cuda[], pnt_prelude_hip[], pnt_prelude_opencl[];
+extern const char pnt_prelude_common[], pnt_prelude_c[], pnt_prelude_simd[], pnt_prelude_cuda[], pnt_prelude_hip[],
+    pnt_prelude_opencl[];
 
 /* clang-format off */
 static const emit_dialect c = {
-    .preludes = {pnt_prelude_c, pnt_prelude_common},
+    .preludes = {pnt_prelude_simd, pnt_prelude_c, pnt_prelude_common},
     .scalars = {"void", "_Bool", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long",
                 "unsigned long", "float", "double"},
     .long_suffix = "L", .long_modifier = "l",

@@ -1,8 +1,9 @@
 /* Copies sections of the preludes into the output, each once for each type that it is used with.
  *
  * A section starts at a line `//: KEY...` and serves those keys. A key is an operation, alone or followed by a dot and
- * a type (`min.f32`, `sqrt.f32x8`), a class of types (`float`, `integer`) or `vector`; `+KEY` names a section that must
- * come first. The words in `instantiate` are replaced in its text. */
+ * a type (`min.f32`), the bytes and lanes of a vector (`any.4x8`), or `float`, `integer` or `vector`; `+KEY` names a
+ * section that must come first. A section for vectors that opens with `#if` has the `vector` one as its `#else`. The
+ * words in `instantiate` are replaced in the text. */
 #include "emit/printer.h"
 
 #include "ir/build.h"
@@ -27,13 +28,17 @@ static section find_in(const char *prelude, const char *key) {
   return (section){0};
 }
 
-static section find(printer *p, const char *operation, const ir_type *type) {
-  const char *class = type->kind == IR_VECTOR ? "vector" : pnt_type_is_float(type) ? "float" : "integer";
-  const char *keys[] = {pnt_format(p->ctx, "%s.%s", operation, pnt_emit_short_type(p, type)),
-                        pnt_format(p->ctx, "%s.%s", operation, class), operation};
+static section find(printer *p, const char *operation, const ir_type *type, bool is_portable) {
+  const char *class = pnt_type_is_float(type) ? "float" : "integer", *shape = class;
+  if (type->kind == IR_VECTOR) {
+    class = "vector";
+    shape = pnt_format(p->ctx, "%dx%d", (int)pnt_type_bytes(type->base), (int)type->count);
+  }
+  const char *kinds[] = {pnt_emit_short_type(p, type), shape, class, NULL};
   for (int i = 0; i < PNT_COUNT(p->dialect->preludes) && p->dialect->preludes[i]; ++i)
-    for (int key = 0; key < PNT_COUNT(keys); ++key) {
-      section found = find_in(p->dialect->preludes[i], keys[key]);
+    for (int k = is_portable ? 2 : 0; k < PNT_COUNT(kinds); ++k) {
+      section found =
+          find_in(p->dialect->preludes[i], kinds[k] ? pnt_format(p->ctx, "%s.%s", operation, kinds[k]) : operation);
       if (found.text) return found;
     }
   return (section){0};
@@ -58,6 +63,10 @@ typedef struct instance {
   ir_space space;
 } instance;
 
+static const char *repeated(printer *p, int count) {
+  return count > 1 ? pnt_format(p->ctx, "a, %s", repeated(p, count - 1)) : "a";
+}
+
 static const char *meaning(printer *p, const instance *use, const char *word) {
   const ir_type *type = use->type, *element = type->kind == IR_VECTOR ? type->base : type;
   bool is_wide = pnt_type_bytes(element) == 8;
@@ -72,6 +81,7 @@ static const char *meaning(printer *p, const instance *use, const char *word) {
   if (strcmp(word, "PNT_SUFFIX") == 0) return element->kind == IR_F32 ? "f" : "";
   if (strcmp(word, "PNT_MASK") == 0) return pnt_emit_type(p, pnt_type_mask(p->ctx, type));
   if (strcmp(word, "PNT_LANES") == 0) return pnt_format(p->ctx, "%d", (int)type->count);
+  if (strcmp(word, "PNT_REPEATED") == 0) return repeated(p, (int)type->count);
   for (int i = 0; i < PNT_COUNT(atomics); ++i)
     if (strcmp(atomics[i].operation, use->operation) == 0)
       return strcmp(word, "PNT_OP") == 0 ? atomics[i].short_name : atomics[i].result;
@@ -79,9 +89,9 @@ static const char *meaning(printer *p, const instance *use, const char *word) {
 }
 
 static void instantiate(printer *p, section from, const instance *use) {
-  static const char *const words[] = {"PNT_NAME",   "PNT_INLINE", "PNT_TYPE",    "PNT_BITS",   "PNT_SPACE ",
-                                      "PNT_ATOM",   "PNT_OP",     "PNT_BUILTIN", "PNT_RESULT", "PNT_ELEMENT",
-                                      "PNT_SUFFIX", "PNT_MASK",   "PNT_LANES"};
+  static const char *const words[] = {"PNT_NAME",   "PNT_INLINE", "PNT_TYPE",    "PNT_BITS",    "PNT_SPACE ",
+                                      "PNT_ATOM",   "PNT_OP",     "PNT_BUILTIN", "PNT_RESULT",  "PNT_ELEMENT",
+                                      "PNT_SUFFIX", "PNT_MASK",   "PNT_LANES",   "PNT_REPEATED"};
   for (const char *at = from.text; at < from.end;) {
     const char *word = NULL;
     for (int i = 0; *at == 'P' && i < PNT_COUNT(words); ++i)
@@ -90,7 +100,6 @@ static void instantiate(printer *p, section from, const instance *use) {
     else pnt_text_append(&p->helpers, at, 1);
     at += word ? strlen(word) : 1;
   }
-  pnt_text_put(&p->helpers, "\n");
 }
 
 const char *pnt_emit_helper(printer *p, const char *operation, const ir_type *type, ir_space space) {
@@ -99,12 +108,19 @@ const char *pnt_emit_helper(printer *p, const char *operation, const ir_type *ty
   if (type->kind != IR_VOID) name = pnt_format(p->ctx, "%s_%s", name, pnt_emit_short_type(p, type));
   if (p->dialect->spaces[space]) name = pnt_format(p->ctx, "%s%s", name, space_suffixes[space]);
   if (pnt_map_get_name(&p->defined_names, name, strlen(name))) return name;
-  section found = find(p, operation, type);
+  section found = find(p, operation, type, false);
   if (!found.text) return NULL;
   pnt_map_set_name(p->ctx, &p->defined_names, name, strlen(name), p);
   for (const char *at = found.keys; at < found.text; ++at)
     if (*at == '+')
       pnt_emit_helper(p, pnt_strndup(p->ctx, at + 1, strcspn(at + 1, " \n")), pnt_type_scalar(IR_VOID), IR_SPACE_ANY);
-  instantiate(p, found, &(instance){name, operation, type, space});
+  instance use = {name, operation, type, space};
+  instantiate(p, found, &use);
+  if (type->kind == IR_VECTOR && strncmp(found.text, "#if", 3) == 0) {
+    pnt_text_put(&p->helpers, "#else\n");
+    instantiate(p, find(p, operation, type, true), &use);
+    pnt_text_put(&p->helpers, "#endif\n");
+  }
+  pnt_text_put(&p->helpers, "\n");
   return name;
 }

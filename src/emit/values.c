@@ -140,6 +140,10 @@ static ir_spelling spell_printf(printer *p, const ir_expr *expr) {
 static ir_spelling spell_builtin(printer *p, const ir_expr *expr) {
   const ir_builtin_info *info = pnt_builtin_info(expr->builtin);
   if (expr->builtin == IR_PRINTF) return spell_printf(p, expr);
+  if (expr->builtin == IR_PERMUTE)
+    return call(p, pnt_emit_helper(p, "permute", pnt_type_scalar(IR_VOID), IR_SPACE_ANY), expr->args, expr->count);
+  if (expr->builtin == IR_REINTERPRET)
+    return pnt_spell_plainly(&p->style, pnt_expr_new(p->ctx, IR_CAST, expr->type, 1, expr->args));
   if (expr->builtin >= IR_THREAD_ID && expr->builtin <= IR_GRID_SIZE)
     return SPELLING(IR_RANK_PREFIX, "(int)%s",
                     p->dialect->geometry[expr->builtin - IR_THREAD_ID][expr->args[0]->integer]);
@@ -147,6 +151,8 @@ static ir_spelling spell_builtin(printer *p, const ir_expr *expr) {
   bool is_atomic = info->signature == IR_SIG_ATOMIC;
   bool goes_by_result = is_atomic || info->signature == IR_SIG_LOWERED || expr->count == 0;
   const ir_type *type = goes_by_result ? expr->type : expr->args[0]->type;
+  for (int i = 0; expr->builtin >= IR_PERMUTE && type->kind != IR_VECTOR && i < expr->count; ++i)
+    if (expr->args[i]->type->kind == IR_VECTOR) type = expr->args[i]->type;
   p->uses_atomics64 |= is_atomic && pnt_type_bytes(type) == 8;
   const char *helper = pnt_emit_helper(p, info->name, type, is_atomic ? space_of(p, expr->args[0]) : IR_SPACE_ANY);
   if (helper) return call(p, helper, expr->args, expr->count);

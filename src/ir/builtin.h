@@ -107,10 +107,21 @@ typedef enum ir_signature {
   X(IR_SHUFFLE, "shuffle", 3, IR_SIG_LOWERED, true) /* T (T, int lane, constant width) */                              \
   X(IR_SHUFFLE_UP, "shuffle_up", 3, IR_SIG_LOWERED, true) /* T (T, int distance, constant width) */                    \
   X(IR_SHUFFLE_DOWN, "shuffle_down", 3, IR_SIG_LOWERED, true) /* the same */                                           \
-  X(IR_SYNC_LANES, "sync_lanes", 1, IR_SIG_LOWERED, true) /* void (constant width) */
+  X(IR_SYNC_LANES, "sync_lanes", 1, IR_SIG_LOWERED, true) /* void (constant width) */                                  \
+  X(IR_PERMUTE, "permute", -1, IR_SIG_LOWERED, false) /* V (V a, V b, a constant for each lane: its place in a, b) */  \
+  X(IR_REINTERPRET, "reinterpret", 1, IR_SIG_LOWERED, false) /* V (another vector of its size) */                      \
+  X(IR_BLEND, "blend", 3, IR_SIG_LOWERED, false) /* V (mask, V if set, V if clear) */                                  \
+  X(IR_ANY, "any", 1, IR_SIG_LOWERED, false) /* bool (mask) */                                                         \
+  X(IR_LOAD_IF, "load_if", 2, IR_SIG_LOWERED, true) /* V (element *, mask); clear lanes are not read, and give 0 */    \
+  X(IR_STORE_IF, "store_if", 3, IR_SIG_LOWERED, true) /* void (element *, V, mask) */                                  \
+  X(IR_STREAM, "stream", 3, IR_SIG_LOWERED, true) /* void (element *, V, bool): a store, past the cache if true */     \
+  X(IR_END_STREAMS, "end_streams", 0, IR_SIG_LOWERED, true) /* void (): orders those before all later stores */        \
+  X(IR_PREFETCH, "prefetch", 2, IR_SIG_LOWERED, true) /* void (any pointer, long bytes ahead of it) */
 /* clang-format on */
 
-/* A shuffle or sync joins the `width` adjacent lanes of the caller's group, all of which must make the call. */
+/* A shuffle or sync joins the `width` adjacent lanes of the caller's group, all of which must make the call.
+ * From IR_PERMUTE on they are the CPU's: V is an IR_VECTOR, and a mask has the type that comparing two of them gives.
+ */
 
 #define IR_BUILTIN_ID(id, name, arity, signature, effects) id,
 typedef enum ir_builtin { IR_BUILTINS(IR_BUILTIN_ID) IR_BUILTIN_COUNT } ir_builtin;

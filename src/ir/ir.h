@@ -155,6 +155,8 @@ typedef struct ir_marks {
   int unroll;      /* 0: no request; -1: fully; 1: never; else the factor */
   bool no_barrier; /* @nobarrier */
   bool simd;       /* lowered: the iterations are independent */
+  bool is_rare;    /* CPU: few teams run this loop, so it is kept small */
+  int threads_of;  /* CPU: 1 + the number of the @inner nest that this loop runs threads or lanes of, else 0 */
   PNT_LIST(ir_reduction) reductions;
   ir_expr *max_inner_dims[3]; /* on the outermost @outer; NULL where not given */
   ir_expr *scratch[2][2];     /* likewise: @scratch by [level][is per thread] */

@@ -27,6 +27,7 @@ typedef struct ir_module {
 
   /* CPU: the other parameters of a pnt_cpu_entry. */
   ir_var *level[2], *begin, *end;
+  const char **scalar_because; /* for each of the region's nests: NULL if it was vectorised, else a fixed text */
 
   /* GPU. */
   ir_var *dynamic_shared;   /* an IR_EXTERN_SHARED array of unsigned char that the body does not declare, or NULL */

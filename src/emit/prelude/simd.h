@@ -1,0 +1,146 @@
+/* Helpers on the vector types of gcc and clang. Each has a portable form, and some a faster one for one instruction set.
+ * emit/helpers.c explains the sections and the PNT_ words. */
+
+//: splat.vector
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_ELEMENT a) { return (PNT_TYPE){PNT_REPEATED}; }
+
+//: permute
+#if defined __clang__ || __GNUC__ >= 12
+#define PNT_NAME __builtin_shufflevector
+#else
+#define PNT_NAME(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
+#endif
+
+//: blend.vector
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_MASK mask, PNT_TYPE a, PNT_TYPE b) {
+  return (PNT_TYPE)((mask & (PNT_MASK)a) | (~mask & (PNT_MASK)b));
+}
+
+//: any.4x16 any.8x8
+#ifdef __AVX512DQ__
+PNT_INLINE _Bool PNT_NAME(PNT_TYPE mask) {
+  return __builtin_ia32_cvtd2mask512((int __attribute__((vector_size(64))))mask) != 0;
+}
+
+//: any.4x8 any.8x4
+#ifdef __AVX__
+PNT_INLINE _Bool PNT_NAME(PNT_TYPE mask) {
+  return __builtin_ia32_movmskps256((float __attribute__((vector_size(32))))mask) != 0;
+}
+
+//: any.4x4 any.8x2
+#ifdef __SSE2__
+PNT_INLINE _Bool PNT_NAME(PNT_TYPE mask) {
+  return __builtin_ia32_movmskps((float __attribute__((vector_size(16))))mask) != 0;
+}
+
+//: any.vector
+PNT_INLINE _Bool PNT_NAME(PNT_TYPE mask) {
+  PNT_ELEMENT any = 0;
+  for (int i = 0; i < PNT_LANES; ++i) any |= mask[i];
+  return any != 0;
+}
+
+//: load_if.4x16 load_if.8x8
+#ifdef __AVX512DQ__
+PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
+  unsigned short bits = __builtin_ia32_cvtd2mask512((int __attribute__((vector_size(64))))mask);
+  return (PNT_TYPE)__builtin_ia32_loadups512_mask(p, (float __attribute__((vector_size(64)))){0}, bits);
+}
+
+//: load_if.4x8 load_if.8x4
+#ifdef __AVX__
+PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
+  return (PNT_TYPE)__builtin_ia32_maskloadps256(p, (int __attribute__((vector_size(32))))mask);
+}
+
+//: load_if.4x4 load_if.8x2
+#ifdef __AVX__
+PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
+  return (PNT_TYPE)__builtin_ia32_maskloadps(p, (int __attribute__((vector_size(16))))mask);
+}
+
+//: load_if.vector
+PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
+  PNT_TYPE value = {0};
+#pragma GCC unroll 4
+  for (int i = 0; i < PNT_LANES; ++i)
+    if (mask[i]) value[i] = ((const PNT_ELEMENT *)p)[i];
+  return value;
+}
+
+//: store_if.4x16 store_if.8x8
+#ifdef __AVX512DQ__
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
+  unsigned short bits = __builtin_ia32_cvtd2mask512((int __attribute__((vector_size(64))))mask);
+  __builtin_ia32_storeups512_mask(p, (float __attribute__((vector_size(64))))value, bits);
+}
+
+//: store_if.4x8 store_if.8x4
+#ifdef __AVX__
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
+  __builtin_ia32_maskstoreps256(p, (int __attribute__((vector_size(32))))mask, (float __attribute__((vector_size(32))))value);
+}
+
+//: store_if.4x4 store_if.8x2
+#ifdef __AVX__
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
+  __builtin_ia32_maskstoreps(p, (int __attribute__((vector_size(16))))mask, (float __attribute__((vector_size(16))))value);
+}
+
+//: store_if.vector
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
+#pragma GCC unroll 4
+  for (int i = 0; i < PNT_LANES; ++i)
+    if (mask[i]) ((PNT_ELEMENT *)p)[i] = value[i];
+}
+
+//: stream.4x16 stream.8x8 stream.4x8 stream.8x4
+#ifdef __AVX__
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, _Bool bypasses_cache) {
+  if (bypasses_cache && (unsigned long)p % sizeof value == 0) __asm__("vmovntps %1, %0" : "=m"(*(PNT_TYPE *)p) : "v"(value));
+  else *(PNT_TYPE *)p = value;
+}
+
+//: stream.vector
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, _Bool bypasses_cache) { *(PNT_TYPE *)p = value; }
+
+//: end_streams
+PNT_INLINE void PNT_NAME(void) {
+#ifdef __AVX__
+  __asm__ volatile("sfence" ::: "memory");
+#endif
+}
+
+//: prefetch
+PNT_INLINE void PNT_NAME(const void *p, long ahead) { __builtin_prefetch((const void *)((unsigned long)p + ahead), 0, 2); }
+
+//: sqrt.f32x16 sqrt.f32x8 sqrt.f32x4
+#ifdef __AVX__
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a) {
+  __asm__("vsqrtps %0, %0" : "+v"(a));
+  return a;
+}
+
+//: sqrt.f64x8 sqrt.f64x4 sqrt.f64x2
+#ifdef __AVX__
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a) {
+  __asm__("vsqrtpd %0, %0" : "+v"(a));
+  return a;
+}
+
+//: sqrt.vector floor.vector ceil.vector trunc.vector rint.vector nearbyint.vector
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a) {
+  PNT_TYPE result;
+#pragma omp simd
+  for (int i = 0; i < PNT_LANES; ++i) result[i] = __builtin_PNT_BUILTINPNT_SUFFIX(a[i]);
+  return result;
+}
+
+//: fma.vector
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a, PNT_TYPE b, PNT_TYPE c) {
+  PNT_TYPE result;
+#pragma GCC unroll 16
+  for (int i = 0; i < PNT_LANES; ++i) result[i] = __builtin_fmaPNT_SUFFIX(a[i], b[i], c[i]);
+  return result;
+}

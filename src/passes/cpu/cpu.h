@@ -1,0 +1,36 @@
+/* The passes of the CPU lowering, in the order of lower.c, and what they share.
+ *
+ * Once nests are loops, a *thread loop* is an IR_FOR with marks->threads_of. It counts up by one, and its iterations
+ * may run in any order. With marks->simd they may also be interleaved, statement by statement, provided that those of
+ * the variables in marks->reductions are kept apart. The @outer nest stays an IR_NEST until the last pass. */
+#ifndef PNT_PASSES_CPU_CPU_H
+#define PNT_PASSES_CPU_CPU_H
+
+#include "passes/lowering.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+
+typedef struct cpu_lowering {
+  pnt_lowering base; /* first, so that a pass can find the rest */
+  pnt_map arrays;    /* the pointer variable of each scratch array, to its ir_array */
+} cpu_lowering;
+
+static inline cpu_lowering *pnt_cpu_of(pnt_lowering *lowering) { return (cpu_lowering *)lowering; }
+static inline bool pnt_is_thread_loop(const ir_stmt *stmt) { return stmt->kind == IR_FOR && stmt->marks->threads_of; }
+
+/* The @outer nest. */
+ir_stmt *pnt_cpu_teams(const pnt_lowering *lowering);
+/* Adds statements that run once for each call, before the first team or after the last. */
+void pnt_cpu_surround(pnt_lowering *lowering, ir_block before, ir_block after);
+
+void pnt_cpu_mark_independent(pnt_lowering *lowering);
+void pnt_cpu_lower_scans(pnt_lowering *lowering);
+void pnt_cpu_place_arrays(pnt_lowering *lowering);
+void pnt_cpu_make_loops(pnt_lowering *lowering);
+
+void pnt_cpu_plain_atomics(pnt_lowering *lowering);
+void pnt_cpu_keep_simd(pnt_lowering *lowering);
+void pnt_cpu_loop_teams(pnt_lowering *lowering);
+
+#endif

@@ -1,0 +1,37 @@
+/* Leaves the `simd` mark, which prints as a pragma, only on the thread loops that are still scalar and that the C
+ * compiler may do something with: innermost ones that carry nothing from one iteration to the next. */
+#include "passes/cpu/cpu.h"
+
+#include "passes/access.h"
+#include "passes/cpu/vector.h"
+
+static bool find_vector(ir_expr *expr, void *found) {
+  *(bool *)found |= pnt_expr_is_vector(expr);
+  return true;
+}
+
+/* The pragma gives each lane a copy of every variable that must stay in memory, which costs more than it gains. */
+static bool find_obstacle(ir_stmt *stmt, void *found) {
+  bool is_in_memory = stmt->var && (stmt->var->is_addressed || stmt->var->type->kind == IR_ARRAY);
+  *(bool *)found |= stmt->marks || stmt->kind == IR_LABEL || pnt_stmt_effect(stmt) || is_in_memory;
+  return true;
+}
+
+static bool settle(ir_stmt *stmt, void *data) {
+  const pnt_lowering *lowering = data;
+  if (stmt->kind != IR_FOR) return true;
+  bool is_hindered = stmt->marks->reductions.count > 0 || !pnt_expr_is_int(stmt->range.step, 1) ||
+                     pnt_pass_is_listed(lowering->options->disabled, "simd");
+  if (stmt->marks->simd) {
+    pnt_block_visit(&stmt->body, find_obstacle, &is_hindered);
+    pnt_block_visit_exprs(&stmt->body, find_vector, &is_hindered);
+  }
+  stmt->marks->simd &= !is_hindered;
+  stmt->marks->reductions.count = 0;
+  return true;
+}
+
+void pnt_cpu_keep_simd(pnt_lowering *lowering) {
+  pnt_mark_uses(&lowering->module->body);
+  pnt_block_visit(&lowering->module->body, settle, lowering);
+}

@@ -1,0 +1,30 @@
+/* Which team-level statements must be kept apart by a barrier. */
+#ifndef PNT_PASSES_GPU_CONFLICTS_H
+#define PNT_PASSES_GPU_CONFLICTS_H
+
+#include "passes/gpu/gpu.h"
+
+typedef struct gpu_survey gpu_survey;
+
+/* What one statement does to memory that other hardware threads can reach. */
+typedef struct gpu_footprint {
+  PNT_LIST(struct gpu_touch) touches;
+  bool orders_global; /* it has a part in some exchange through global memory */
+} gpu_footprint;
+
+gpu_survey *pnt_gpu_survey(pnt_lowering *lowering);
+
+/* Of a nest, or a block with its own runner, as a whole; of any other statement, without its children. */
+gpu_footprint pnt_gpu_footprint(gpu_survey *survey, ir_stmt *stmt);
+/* What the block's next team may do to this team's scratch. */
+gpu_footprint pnt_gpu_footprint_of_next_team(gpu_survey *survey);
+
+typedef enum gpu_conflict {
+  GPU_NO_CONFLICT,
+  GPU_DATA_CONFLICT, /* two hardware threads may touch one variable, one of them writing */
+  GPU_REUSE_CONFLICT /* bytes change hands between arrays, or between teams */
+} gpu_conflict;
+
+gpu_conflict pnt_gpu_conflict(const gpu_survey *survey, const gpu_footprint *a, const gpu_footprint *b);
+
+#endif

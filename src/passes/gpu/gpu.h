@@ -1,0 +1,91 @@
+/* The GPU lowering, for CUDA, HIP and OpenCL alike. pipeline.c has the order of its passes.
+ *
+ * A team is a block, and every hardware thread of the block runs the team level, each with its own copy of the plain
+ * variables. */
+#ifndef PNT_PASSES_GPU_GPU_H
+#define PNT_PASSES_GPU_GPU_H
+
+#include "passes/lowering.h"
+#include "passes/pointers.h"
+
+/* The `number` of a team-level IR_BLOCK, until barriers are placed: who runs it. No barrier goes inside the last two.
+ */
+typedef enum gpu_runner {
+  GPU_ALL_ALIKE, /* an ordinary block */
+  GPU_EACH,      /* every hardware thread, in its own way */
+  GPU_LEADER     /* the first hardware thread */
+} gpu_runner;
+
+typedef struct gpu_state {
+  ir_stmt *teams;           /* the last statement of the module; what is declared before it holds for every team */
+  int lanes;                /* hardware threads for each thread */
+  ir_expr *id[3], *size[3]; /* of the block, counting a group of lanes as one */
+  ir_expr *lane;
+  ir_expr *runner, *runners; /* the same, flattened */
+  ir_expr *rank, *ranks;     /* of the hardware thread in the block */
+  ir_expr *base[2];          /* of dynamic shared memory, and of the block's slot in the pool */
+  bool orders_global;        /* threads may hand each other values through global memory */
+  pnt_map combiners;         /* the target of a reduction with a user's function, to its ir_reduction */
+} gpu_state;
+
+static inline gpu_state *pnt_gpu(const pnt_lowering *lowering) { return lowering->state; }
+
+static inline ir_home pnt_gpu_home(const pnt_lowering *lowering, int array) {
+  return (ir_home)lowering->key[pnt_word_of_array(array, IR_ARRAY_HOME)];
+}
+
+/* Declares a variable in front of the teams, and gives a read of it. */
+ir_expr *pnt_gpu_declare(pnt_lowering *lowering, ir_var *var, ir_expr *value);
+ir_expr *pnt_gpu_let(pnt_lowering *lowering, const char *name, ir_expr *value);
+/* An IR_BLOCK for that runner. */
+ir_stmt *pnt_gpu_run_by(pnt_lowering *lowering, gpu_runner runner, ir_block body);
+/* Whether other hardware threads can reach the object. */
+bool pnt_gpu_is_visible(const pnt_lowering *lowering, const ir_object *object);
+/* Whether the statement itself does what must be done only once: a store that others see, an atomic, printf. */
+bool pnt_gpu_has_effect(const pnt_lowering *lowering, ir_pointers *pointers, ir_stmt *stmt);
+
+void pnt_gpu_name_hardware(pnt_lowering *lowering);
+void pnt_gpu_spread_lanes(pnt_lowering *lowering);
+void pnt_gpu_reduce(pnt_lowering *lowering);
+void pnt_gpu_scan(pnt_lowering *lowering);
+void pnt_gpu_elect_leader(pnt_lowering *lowering);
+void pnt_gpu_place_barriers(pnt_lowering *lowering);
+void pnt_gpu_map_threads(pnt_lowering *lowering);
+void pnt_gpu_map_teams(pnt_lowering *lowering);
+void pnt_gpu_assign_spaces(pnt_lowering *lowering);
+
+/* ---- Storage: storage.c ---- */
+
+typedef struct gpu_storage gpu_storage;
+
+gpu_storage *pnt_gpu_storage(pnt_lowering *lowering);
+/* How many threads along an axis of the exclusive shape one hardware thread may have to run; 0 if it is not a constant.
+ */
+int64_t pnt_gpu_exclusive_passes(const pnt_lowering *lowering, int axis);
+/* Replaces IR_ELEMENTs. Inside a nest, `nest` is that nest and `pass` numbers this hardware thread's own threads. */
+void pnt_gpu_place_elements(gpu_storage *storage, ir_block *block, const ir_nest *nest, ir_expr *pass);
+
+/* ---- Reductions: combine.c ---- */
+
+/* A running result of one reduction. */
+typedef struct gpu_partial {
+  const ir_reduction *reduction;
+  ir_expr *value;
+  ir_expr *exists; /* an int, where the reduction has no identity; else NULL */
+} gpu_partial;
+
+/* Declares an empty partial result in `out`, and makes the loop's body work on it and not on the target. */
+gpu_partial pnt_gpu_start_partial(pnt_lowering *lowering, const ir_reduction *reduction, ir_block *body, ir_block *out);
+void pnt_gpu_clear_partial(pnt_ctx *ctx, gpu_partial partial, ir_block *out);
+/* into = into (op) more. */
+void pnt_gpu_combine(pnt_ctx *ctx, gpu_partial into, gpu_partial more, ir_block *out);
+/* Leaves the combination of `width` adjacent hardware threads in the first of them. */
+void pnt_gpu_combine_lanes(pnt_ctx *ctx, gpu_partial partial, int width, ir_block *out);
+/* The value, of any type, that another lane holds. */
+ir_expr *pnt_gpu_shuffle(pnt_ctx *ctx, ir_builtin shuffle, ir_expr *value, ir_expr *lane, int width, ir_block *out);
+/* Lowers the IR_ACCUMULATEs whose target is no partial result. */
+void pnt_gpu_finish_accumulating(pnt_lowering *lowering);
+/* Element `at` of the array of partial results that serves entry `index` of the statement's pnt_partial_types. */
+ir_expr *pnt_gpu_partials(pnt_lowering *lowering, const ir_stmt *stmt, int index, ir_expr *at);
+
+#endif

@@ -1,0 +1,74 @@
+/* The passes of the GPU lowering, in order. */
+#include "passes/gpu/gpu.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+#include "passes/simplify.h"
+
+static void lower_arenas(pnt_lowering *lowering) {
+  pnt_lower_arenas(lowering, pnt_gpu(lowering)->base, pnt_gpu(lowering)->runner);
+}
+
+static void simplify(pnt_lowering *lowering) {
+  pnt_ctx *ctx = lowering->ctx;
+  const ir_module *module = lowering->module;
+  pnt_facts facts = {.ctx = ctx};
+  for (int axis = 0; axis < 3; ++axis) {
+    ir_expr *which = pnt_expr_int(ctx, axis);
+    ir_interval range = {0, (module->block[axis] ? module->block[axis] : module->block_class) - 1};
+    pnt_facts_bound(&facts, pnt_expr_builtin(ctx, IR_THREAD_ID, which->type, 1, &which), range);
+  }
+  pnt_simplify_given(&facts, &lowering->module->body);
+}
+
+static bool note_parameter(ir_expr *expr, void *data) {
+  pnt_lowering *lowering = data;
+  if (expr->kind == IR_VAR) pnt_map_set(lowering->ctx, &lowering->values, expr->var, expr);
+  return true;
+}
+
+static bool is_written(const pnt_lowering *lowering, const ir_module_param *param) {
+  for (int i = 0; i < lowering->region->captures.count; ++i) {
+    const ir_capture *capture = &lowering->region->captures.items[i];
+    if (param->binding == IR_BIND_BUFFER && capture->var->frame == param->index) return capture->written;
+  }
+  return param->binding == IR_BIND_POOL;
+}
+
+/* A compiler takes `restrict` to mean that not even a barrier changes the memory, so a buffer through which threads may
+ * talk to each other cannot keep it. */
+static void settle_parameters(pnt_lowering *lowering) {
+  ir_module *module = lowering->module;
+  lowering->values = (pnt_map){0};
+  pnt_block_visit_exprs(&module->body, note_parameter, lowering);
+  int kept = 0;
+  for (int i = 0; i < module->params.count; ++i) {
+    ir_module_param param = module->params.items[i];
+    if (pnt_gpu(lowering)->orders_global && is_written(lowering, &param)) param.var->is_restrict = false;
+    if (pnt_map_get(&lowering->values, param.var)) module->params.items[kept++] = param;
+  }
+  module->params.count = kept;
+}
+
+static const pnt_pass passes[] = {
+    {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
+    {"name-hardware", pnt_gpu_name_hardware, IR_FORM_MIXED, false},
+    {"lower-arenas", lower_arenas, IR_FORM_MIXED, false},
+    /* Lanes reduce into their thread's result before that becomes part of the team's. */
+    {"spread-lanes", pnt_gpu_spread_lanes, IR_FORM_MIXED, false},
+    {"reduce", pnt_gpu_reduce, IR_FORM_MIXED, false},
+    {"scan", pnt_gpu_scan, IR_FORM_MIXED, false},
+    /* By now every team-level effect is written out, and these two see them all. Both need arrays still told apart. */
+    {"elect-leader", pnt_gpu_elect_leader, IR_FORM_MIXED, false},
+    {"place-barriers", pnt_gpu_place_barriers, IR_FORM_MIXED, false},
+    {"map-threads", pnt_gpu_map_threads, IR_FORM_MIXED, false},
+    {"map-teams", pnt_gpu_map_teams, IR_FORM_LOWERED, false},
+    {"simplify", simplify, IR_FORM_LOWERED, true},
+    {"settle-parameters", settle_parameters, IR_FORM_LOWERED, false},
+    {"assign-spaces", pnt_gpu_assign_spaces, IR_FORM_LOWERED, false},
+};
+
+void pnt_lower_for_gpu(pnt_lowering *lowering) {
+  lowering->state = pnt_new(lowering->ctx, gpu_state);
+  pnt_lowering_run(lowering, passes, PNT_COUNT(passes));
+}

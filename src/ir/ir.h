@@ -240,7 +240,8 @@ typedef struct ir_unit {
   PNT_LIST(ir_function *) functions;
 } ir_unit;
 
-typedef enum ir_form { IR_FORM_SOURCE, IR_FORM_PURE, IR_FORM_REGION, IR_FORM_LOWERED } ir_form;
+/* A tree on its way from one form to the next is mixed, and is not verified. */
+typedef enum ir_form { IR_FORM_SOURCE, IR_FORM_PURE, IR_FORM_REGION, IR_FORM_LOWERED, IR_FORM_MIXED } ir_form;
 
 /* Ends the compilation with an internal error that names `pass` if the block breaks a rule of its form. `outside`
  * holds the variables that it may use without declaring them. */

@@ -15,6 +15,7 @@ typedef struct pnt_lowering {
   pnt_map values;    /* a capture to its parameter, or to its constant */
   ir_expr **words;   /* see pnt_lowering_word */
   ir_expr *failure;
+  void *state; /* what one target's passes hand to each other */
 } pnt_lowering;
 
 /* One step of a pipeline. An optional one can be switched off by its name. */
@@ -27,14 +28,21 @@ typedef struct pnt_pass {
 
 void pnt_lowering_run(pnt_lowering *lowering, const pnt_pass *passes, int count);
 bool pnt_pass_is_listed(const char *list, const char *name);
+/* Dumps and verifies as the options ask. */
+void pnt_after_pass(pnt_ctx *ctx, const pnt_pass_options *options, const char *pass, const ir_block *block,
+                    ir_form form);
+
+/* Adds a parameter to the module, and gives a read of it. */
+ir_expr *pnt_lowering_param(pnt_lowering *lowering, const char *name, const ir_type *type, ir_binding binding,
+                            int64_t index);
 
 /* A word of the plan: its constant from the key, else a parameter that is added at the first request. Teams, and
  * offsets and sizes in bytes at level 1, are long; the rest are int unless the variant is wide. */
 ir_expr *pnt_lowering_word(pnt_lowering *lowering, int word);
 /* A launch-time expression of the region, such as an extent, in terms of the module's parameters. */
 ir_expr *pnt_lowering_value(pnt_lowering *lowering, ir_expr *launch_time);
-/* An `unsigned *` to the words of the failure record. */
-ir_expr *pnt_lowering_failure(pnt_lowering *lowering);
+/* A statement that raises the member of the pnt_failure at `offset` to at least `value`. */
+ir_stmt *pnt_report_failure(pnt_lowering *lowering, size_t offset, ir_expr *value);
 
 /* The position of an IR_ELEMENT in its array, in elements. `copy` is the thread's copy, or NULL for a shared array. */
 ir_expr *pnt_element_position(pnt_lowering *lowering, const ir_expr *element, ir_expr *copy);

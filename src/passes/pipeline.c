@@ -1,0 +1,66 @@
+/* Running a list of passes. */
+#include "passes/lowering.h"
+
+#include "ir/walk.h"
+
+#include <string.h>
+
+bool pnt_pass_is_listed(const char *list, const char *name) {
+  for (const char *item = list; item && *item;) {
+    size_t length = strcspn(item, ",");
+    if (length == strlen(name) && memcmp(item, name, length) == 0) return true;
+    if (length == strlen("all") && memcmp(item, "all", length) == 0) return true;
+    item += length + (item[length] == ',');
+  }
+  return false;
+}
+
+typedef struct outside {
+  pnt_ctx *ctx;
+  pnt_map seen;
+  ir_vars vars;
+} outside;
+
+static bool note_outside(ir_expr *expr, void *data) {
+  outside *o = data;
+  if (expr->kind != IR_VAR || pnt_map_get(&o->seen, expr->var)) return true;
+  pnt_map_set(o->ctx, &o->seen, expr->var, expr);
+  if (expr->var->frame >= 0 || expr->var->storage == IR_PARAM || expr->var->storage == IR_EXTERN_SHARED)
+    pnt_push(o->ctx, &o->vars, expr->var);
+  return true;
+}
+
+static void dump(pnt_ctx *ctx, const pnt_pass_options *options, const char *pass, const ir_block *block) {
+  if (pnt_pass_is_listed(options->dump_after, pass))
+    pnt_log(PNT_LOG_DUMP, "// after %s\n%s", pass, pnt_ir_dump(ctx, block));
+}
+
+void pnt_after_pass(pnt_ctx *ctx, const pnt_pass_options *options, const char *pass, const ir_block *block,
+                    ir_form form) {
+  dump(ctx, options, pass, block);
+  if (!options->verify || form == IR_FORM_MIXED) return;
+  outside o = {.ctx = ctx};
+  pnt_block_visit_exprs(block, note_outside, &o);
+  pnt_ir_verify(ctx, block, &o.vars, form, pass);
+}
+
+static void verify_module(const pnt_lowering *lowering, const pnt_pass *pass) {
+  const ir_module *module = lowering->module;
+  outside o = {.ctx = lowering->ctx};
+  for (int i = 0; i < module->params.count; ++i) pnt_push(o.ctx, &o.vars, module->params.items[i].var);
+  ir_var *others[] = {module->level[0], module->level[1], module->begin, module->end, module->dynamic_shared};
+  for (int i = 0; i < PNT_COUNT(others); ++i)
+    if (others[i]) pnt_push(o.ctx, &o.vars, others[i]);
+  if (pass->gives == IR_FORM_REGION) pnt_block_visit_exprs(&module->body, note_outside, &o);
+  pnt_ir_verify(o.ctx, &module->body, &o.vars, pass->gives, pass->name);
+}
+
+void pnt_lowering_run(pnt_lowering *lowering, const pnt_pass *passes, int count) {
+  const pnt_pass_options *options = lowering->options;
+  for (const pnt_pass *pass = passes; pass < passes + count; ++pass) {
+    if (pass->is_optional && pnt_pass_is_listed(options->disabled, pass->name)) continue;
+    pass->run(lowering);
+    dump(lowering->ctx, options, pass->name, &lowering->module->body);
+    if (options->verify && pass->gives != IR_FORM_MIXED) verify_module(lowering, pass);
+  }
+}

@@ -1,0 +1,72 @@
+#include "passes/reshape.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+
+static ir_expr *zero_of(pnt_ctx *ctx, const ir_type *type) {
+  return pnt_type_is_scalar(type) ? pnt_expr_constant(ctx, type, 0) : pnt_expr_new(ctx, IR_AGGREGATE, type, 0, NULL);
+}
+
+void pnt_store_whole(pnt_ctx *ctx, ir_block *out, ir_expr *place, ir_expr *value) {
+  const ir_type *type = place->type;
+  if (type->kind != IR_ARRAY) {
+    pnt_push(ctx, out, pnt_stmt_assign(ctx, place, value));
+    return;
+  }
+  bool is_listed = value->kind == IR_AGGREGATE;
+  int listed = is_listed ? value->count : 0;
+  for (int i = 0; i < listed; ++i)
+    pnt_store_whole(ctx, out, pnt_expr_index(ctx, place, pnt_expr_int(ctx, i)), value->args[i]);
+  if (listed == type->count) return;
+
+  const ir_type *counter = pnt_type_scalar(IR_I64);
+  ir_var *index = pnt_var_new(ctx, "element", counter, place->loc);
+  ir_expr *at = pnt_expr_var(ctx, index);
+  ir_block body = {0};
+  pnt_store_whole(ctx, &body, pnt_expr_index(ctx, place, at),
+                  is_listed ? zero_of(ctx, pnt_type_unqualified(ctx, type->base)) : pnt_expr_index(ctx, value, at));
+  ir_expr *end = type->extent ? pnt_expr_cast(ctx, counter, type->extent) : pnt_expr_long(ctx, type->count);
+  pnt_push(ctx, out, pnt_stmt_for(ctx, index, pnt_expr_long(ctx, listed), end, pnt_expr_long(ctx, 1), body));
+}
+
+/* The step runs at the top, from the second pass on, so that `continue` still reaches it. */
+void pnt_unfold_loop(pnt_ctx *ctx, ir_stmt *loop, ir_block *out) {
+  ir_block body = {0};
+  if (loop->other.count > 0) {
+    ir_expr *started = pnt_block_let(ctx, out, "started", pnt_expr_bool(ctx, false));
+    pnt_push(ctx, &body, pnt_stmt_if(ctx, started, loop->other));
+    pnt_push(ctx, &body, pnt_stmt_assign(ctx, started, pnt_expr_bool(ctx, true)));
+  }
+  if (loop->value) {
+    ir_block leave = pnt_block_of(ctx, pnt_stmt_new(ctx, IR_BREAK, loop->loc));
+    pnt_push(ctx, &body, pnt_stmt_if(ctx, pnt_expr_unary(ctx, IR_NOT, loop->value), leave));
+  }
+  pnt_block_append(ctx, &body, loop->body);
+  loop->value = NULL;
+  loop->other = (ir_block){0};
+  loop->body = body;
+  pnt_push(ctx, out, loop);
+}
+
+typedef struct renaming {
+  const ir_var *var;
+  ir_expr *other;
+} renaming;
+
+static ir_expr *rename_use(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  const renaming *r = data;
+  return expr->kind == IR_VAR && expr->var == r->var ? pnt_expr_at(ctx, r->other, expr->loc) : expr;
+}
+
+static bool rename_reductions(ir_stmt *stmt, void *data) {
+  const renaming *r = data;
+  for (int i = 0; stmt->marks && i < stmt->marks->reductions.count; ++i)
+    if (stmt->marks->reductions.items[i].target->var == r->var) stmt->marks->reductions.items[i].target = r->other;
+  return true;
+}
+
+void pnt_rename_variable(pnt_ctx *ctx, ir_block *block, const ir_var *var, ir_var *other) {
+  renaming r = {var, pnt_expr_var(ctx, other)};
+  pnt_block_rewrite_exprs(ctx, block, rename_use, &r);
+  pnt_block_visit(block, rename_reductions, &r);
+}

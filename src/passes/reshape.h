@@ -1,0 +1,16 @@
+/* Small rewrites of pure statements that several passes need. */
+#ifndef PNT_PASSES_RESHAPE_H
+#define PNT_PASSES_RESHAPE_H
+
+#include "ir/ir.h"
+
+/* Appends `place = value`, element by element if they are arrays. */
+void pnt_store_whole(pnt_ctx *ctx, ir_block *out, ir_expr *place, ir_expr *value);
+
+/* Appends the IR_LOOP with its condition and step moved into its body, where they are statements like any other. */
+void pnt_unfold_loop(pnt_ctx *ctx, ir_stmt *loop, ir_block *out);
+
+/* Replaces every use of `var` in the block, also as the target of a reduction, by `other`. */
+void pnt_rename_variable(pnt_ctx *ctx, ir_block *block, const ir_var *var, ir_var *other);
+
+#endif

@@ -1,0 +1,59 @@
+/* The rules of the team, thread and lane levels, checked after inlining, when it is known where each helper runs. */
+#include "passes/summary/steps.h"
+
+#include "ir/walk.h"
+#include "passes/access.h"
+
+typedef struct level {
+  pnt_ctx *ctx;
+  ir_parallel inside;
+} level;
+
+static bool check_expr(ir_expr *expr, void *data) {
+  const level *l = data;
+  if (expr->kind == IR_VAR && expr->var->storage == IR_EXCLUSIVE && l->inside == IR_OUTER)
+    pnt_error_at(l->ctx, expr->loc,
+                 "'%s' is @exclusive, so each thread has its own; it can be named only inside an "
+                 "@inner loop",
+                 expr->var->name);
+  if (expr->kind != IR_BUILTIN) return true;
+  if ((expr->builtin == IR_TEAM_ALLOC || expr->builtin == IR_TEAM_SCAN) && l->inside != IR_OUTER)
+    pnt_error_at(l->ctx, expr->loc, "%s is for the whole team, but is reached inside an @inner loop",
+                 pnt_builtin_info(expr->builtin)->name);
+  if (expr->builtin == IR_THREAD_ALLOC && l->inside != IR_INNER)
+    pnt_error_at(l->ctx, expr->loc, "thread_alloc is for one thread, but is reached %s",
+                 l->inside == IR_OUTER ? "outside any @inner loop" : "inside a @vector loop");
+  return true;
+}
+
+static void refuse_launch_write(ir_expr *place, ir_access access, void *data) {
+  ir_expr *root = pnt_expr_root(place);
+  if (access != IR_READ && root->kind == IR_VAR && root->var->frame >= 0)
+    pnt_error_at(data, place->loc, "'%s' comes from outside @outer and is read-only here; assign to a copy",
+                 root->var->name);
+}
+
+static bool check_stmt(ir_stmt *stmt, void *data) {
+  level *l = data;
+  ir_expr **slots[IR_MAX_SLOTS];
+  int count = pnt_stmt_slots(stmt, slots);
+  for (int i = 0; i < count; ++i) pnt_expr_visit(*slots[i], check_expr, l);
+
+  if (stmt->kind == IR_DECLARE && l->inside != IR_OUTER &&
+      (stmt->var->storage == IR_SHARED || stmt->var->storage == IR_EXCLUSIVE))
+    pnt_error_at(l->ctx, stmt->var->loc,
+                 "'%s' belongs to the team, but its declaration is reached inside an @inner loop", stmt->var->name);
+  if (stmt->kind != IR_NEST) return true;
+
+  if ((int)stmt->marks->parallel != (int)l->inside + 1)
+    pnt_error_at(l->ctx, stmt->loc,
+                 stmt->marks->parallel == IR_LANES ? "this @vector loop is reached outside any @inner loop"
+                                                   : "this parallel loop is reached inside a @vector loop");
+  pnt_block_visit(&stmt->body, check_stmt, &(level){l->ctx, stmt->marks->parallel});
+  return false;
+}
+
+void pnt_check_levels(ir_draft *draft) {
+  pnt_block_visit(&draft->region->teams->body, check_stmt, &(level){draft->ctx, IR_OUTER});
+  pnt_block_accesses(draft->ctx, &draft->body, refuse_launch_write, draft->ctx);
+}

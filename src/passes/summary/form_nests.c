@@ -1,0 +1,304 @@
+/* Turns each run of directly nested parallel loops into one rectangular IR_NEST.
+ *
+ * What stands between the loops (declarations, and an `if` around the next loop) moves inside the innermost one, where
+ * each iteration works it out for itself. Counts move out in front of the nest. */
+#include "passes/summary/steps.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+#include "passes/access.h"
+
+typedef struct chain {
+  ir_draft *draft;
+  ir_parallel level;
+  ir_stmt *nest;
+  int depth;
+  ir_stmt *loops[3]; /* outermost first */
+  ir_var *index[3];
+  ir_expr *count[3];
+  pnt_map values;  /* each variable that the chain declares, to its value */
+  ir_vars varying; /* those that have none outside the nest */
+  bool is_guarded; /* an `if` has been passed */
+  ir_block *before;
+} chain;
+
+static const char *level_name(ir_parallel level) {
+  return level == IR_OUTER ? "@outer" : level == IR_INNER ? "@inner" : "@vector";
+}
+
+static bool is_parallel(const ir_stmt *stmt) { return stmt->kind == IR_FOR && stmt->marks->parallel != IR_SERIAL; }
+
+typedef struct loop_search {
+  ir_parallel level;
+  ir_stmt *found;
+} loop_search;
+
+static bool find_loop(ir_stmt *stmt, void *data) {
+  loop_search *search = data;
+  if (!search->found && is_parallel(stmt) && stmt->marks->parallel == search->level) search->found = stmt;
+  return !search->found;
+}
+
+static ir_stmt *first_loop(const ir_block *block, ir_parallel level) {
+  loop_search search = {level, NULL};
+  pnt_block_visit(block, find_loop, &search);
+  return search.found;
+}
+
+static bool varies(const chain *c, const ir_expr *expr) {
+  for (int i = 0; i < c->varying.count; ++i)
+    if (pnt_expr_mentions(expr, c->varying.items[i])) return true;
+  return false;
+}
+
+static void note_unsettled(ir_expr *place, ir_access access, void *found) {
+  (void)access;
+  *(bool *)found |= pnt_place_is_memory(place) || !pnt_var_is_fixed(pnt_expr_root(place)->var);
+}
+
+/* Bounds are evaluated once, so one that the nest's own body could change is kept in a variable. */
+static ir_expr *settle(chain *c, ir_expr *expr, const char *name) {
+  pnt_ctx *ctx = c->draft->ctx;
+  ir_expr *outside = pnt_expr_substitute(ctx, expr, &c->values);
+  bool unsettled = false;
+  pnt_expr_accesses(ctx, outside, note_unsettled, &unsettled);
+  if (!unsettled || c->level == IR_OUTER || varies(c, outside)) return expr;
+  if (c->is_guarded && pnt_expr_reads_memory(ctx, outside)) return expr;
+  return pnt_block_let(ctx, c->before, name, outside);
+}
+
+static ir_expr *count_of(chain *c, ir_stmt *loop) {
+  pnt_ctx *ctx = c->draft->ctx;
+  ir_expr *count = pnt_trip_count(ctx, loop, &c->values, c->level != IR_OUTER);
+  ir_expr *known = pnt_launch_time(ctx, count);
+  if (known) return known;
+  if (varies(c, count) || (c->is_guarded && pnt_expr_reads_memory(ctx, count)))
+    pnt_error_at(ctx, loop->loc,
+                 "the trip count of this %s loop depends on the one around it, but a nest must be a "
+                 "rectangle; loop to the largest count and guard the body with `if`",
+                 level_name(c->level));
+  else if (c->level == IR_OUTER)
+    pnt_error_at(ctx, loop->loc,
+                 "the trip count of an @outer loop must be known at launch: it may use only constants, "
+                 "scalar arguments and variables declared outside @outer");
+  return settle(c, count, pnt_format(ctx, "%s_count", loop->var->name));
+}
+
+static void note_step(chain *c, const ir_stmt *loop) {
+  pnt_ctx *ctx = c->draft->ctx;
+  ir_region *region = c->draft->region;
+  ir_expr *step = pnt_launch_time(ctx, pnt_expr_substitute(ctx, loop->range.step, &c->values));
+  if (!step || (step->kind == IR_INT && step->integer > 0)) return;
+  pnt_push(ctx, &region->steps, pnt_expr_at(ctx, step, step->loc.source ? step->loc : loop->loc));
+  if (c->level != IR_OUTER || !region->auto_tile || !pnt_expr_mentions(step, region->auto_tile)) return;
+  pnt_map untiled = {0};
+  pnt_map_set(ctx, &untiled, region->auto_tile, pnt_expr_int(ctx, 1));
+  region->auto_extent = pnt_expr_substitute(ctx, c->count[c->depth - 1], &untiled);
+}
+
+static void add_reductions(pnt_ctx *ctx, ir_marks *to, const ir_reduction *items, int count) {
+  for (int i = 0; i < count; ++i) {
+    bool listed = false;
+    for (int j = 0; j < to->reductions.count; ++j)
+      listed |= to->reductions.items[j].target->var == items[i].target->var;
+    if (!listed) pnt_push(ctx, &to->reductions, items[i]);
+  }
+}
+
+static void add_marks(chain *c, const ir_marks *marks) {
+  ir_marks *all = c->nest->marks;
+  if (c->depth == 1) {
+    *all = *marks;
+    all->reductions.items = NULL;
+    all->reductions.count = all->reductions.capacity = 0;
+  }
+  all->no_barrier |= marks->no_barrier;
+  all->unroll = marks->unroll;
+  add_reductions(c->draft->ctx, all, marks->reductions.items, marks->reductions.count);
+}
+
+static ir_block descend(chain *c, ir_block block);
+
+/* Takes in one loop, and gives its body with the iterator declared at the top. */
+static ir_block enter(chain *c, ir_stmt *loop) {
+  pnt_ctx *ctx = c->draft->ctx;
+  if (c->depth == (c->level == IR_LANES ? 1 : 3)) {
+    pnt_error_at(ctx, loop->loc, "%s loops nest at most %d deep", level_name(c->level), c->depth);
+    return (ir_block){0};
+  }
+  ir_var *iterator = loop->var;
+  ir_expr *count = count_of(c, loop);
+  bool is_narrow = loop->range.end->type->kind == IR_I32 || (count->kind == IR_INT && count->integer <= INT32_MAX);
+  ir_var *index = pnt_var_new(ctx, pnt_format(ctx, "%s_index", iterator->name),
+                              pnt_type_scalar(is_narrow ? IR_I32 : IR_I64), iterator->loc);
+  if (count->kind == IR_INT && count->integer < 0) count = pnt_expr_constant(ctx, count->type, 0);
+  c->loops[c->depth] = loop;
+  c->index[c->depth] = index;
+  c->count[c->depth++] = c->level == IR_OUTER ? count : pnt_expr_cast(ctx, index->type, count);
+  note_step(c, loop);
+  add_marks(c, loop->marks);
+
+  ir_expr *begin = settle(c, loop->range.begin, pnt_format(ctx, "%s_begin", iterator->name));
+  ir_expr *step = settle(c, loop->range.step, pnt_format(ctx, "%s_step", iterator->name));
+  bool up = loop->range.compare == IR_LT || loop->range.compare == IR_LE;
+  if (up && pnt_expr_is_int(begin, 0) && pnt_expr_is_int(step, 1)) index->name = iterator->name;
+  ir_expr *distance = pnt_expr_binary(ctx, IR_MUL, pnt_expr_var(ctx, index), step);
+  ir_block body =
+      pnt_block_of(ctx, pnt_stmt_declare(ctx, iterator, pnt_expr_binary(ctx, up ? IR_ADD : IR_SUB, begin, distance)));
+  pnt_map_set(ctx, &c->values, iterator, pnt_expr_substitute(ctx, iterator->init, &c->values));
+  pnt_push(ctx, &c->varying, index);
+  pnt_block_append(ctx, &body, descend(c, loop->body));
+  return body;
+}
+
+static void pass_declaration(chain *c, ir_stmt *stmt) {
+  pnt_ctx *ctx = c->draft->ctx;
+  if (stmt->value && pnt_var_is_fixed(stmt->var) && pnt_type_is_scalar(stmt->var->type))
+    pnt_map_set(ctx, &c->values, stmt->var, pnt_expr_substitute(ctx, stmt->value, &c->values));
+  else pnt_push(ctx, &c->varying, stmt->var);
+}
+
+typedef struct purity {
+  const chain *chain;
+  pnt_map own;
+  bool is_pure;
+} purity;
+
+/* A declaration whose value needs statements, such as a helper's, arrives as assignments to variables of the chain. */
+static bool check_purity(ir_stmt *stmt, void *data) {
+  purity *p = data;
+  if (stmt->var) pnt_map_set(p->chain->draft->ctx, &p->own, stmt->var, stmt);
+  if (is_parallel(stmt) || pnt_stmt_effect(stmt)) p->is_pure = false;
+  if (stmt->target) {
+    ir_expr *root = pnt_expr_root(stmt->target);
+    if (pnt_place_is_memory(root) || !(pnt_map_get(&p->own, root->var) || varies(p->chain, root))) p->is_pure = false;
+  }
+  return p->is_pure;
+}
+
+static bool is_pure(const chain *c, ir_stmt *stmt) {
+  purity p = {.chain = c, .is_pure = true};
+  pnt_block_visit(&(ir_block){&stmt, 1, 1}, check_purity, &p);
+  return p.is_pure;
+}
+
+/* The body of a loop of the chain: the nest's own body, or the way to the next loop. */
+static ir_block descend(chain *c, ir_block block) {
+  pnt_ctx *ctx = c->draft->ctx;
+  ir_stmt *next = first_loop(&block, c->level);
+  if (!next) return block;
+
+  ir_block out = {0};
+  for (int i = 0; i < block.count; ++i) {
+    ir_stmt *stmt = block.items[i];
+    bool is_last = i == block.count - 1;
+    if (is_last && stmt == next) {
+      pnt_block_append(ctx, &out, enter(c, stmt));
+      return out;
+    }
+    if (is_last && (stmt->kind == IR_BLOCK || (stmt->kind == IR_IF && stmt->other.count == 0))) {
+      c->is_guarded |= stmt->kind == IR_IF;
+      stmt->body = descend(c, stmt->body);
+    } else if (is_last || !is_pure(c, stmt)) {
+      bool holds_next = first_loop(&(ir_block){&stmt, 1, 1}, c->level) == next;
+      const char *name = level_name(c->level);
+      pnt_error_at(ctx, holds_next && !is_last ? block.items[i + 1]->loc : stmt->loc,
+                   "only declarations may stand between the %s loops of a nest; move this into the innermost loop, or "
+                   "split the nest in two",
+                   name);
+      pnt_note_at(ctx, next->loc, "the nest goes on with this %s loop", name);
+      return (ir_block){0};
+    } else if (stmt->kind == IR_DECLARE) {
+      pass_declaration(c, stmt);
+    }
+    pnt_push(ctx, &out, stmt);
+  }
+  return out;
+}
+
+/* Loops that name no axis take the free ones, innermost first. Axes that are named are then closed up. */
+static void assign_axes(const chain *c) {
+  int written[3];
+  unsigned taken = 0;
+  for (int i = 0; i < c->depth; ++i) {
+    written[i] = c->loops[i]->marks->axis;
+    if (written[i] < 0) continue;
+    if (taken & 1U << written[i])
+      pnt_error_at(c->draft->ctx, c->loops[i]->loc, "two %s loops of one nest have axis %d", level_name(c->level),
+                   written[i]);
+    taken |= 1U << written[i];
+  }
+  for (int i = c->depth - 1; i >= 0; --i) {
+    if (written[i] >= 0) continue;
+    written[i] = __builtin_ctz(~taken);
+    taken |= 1U << written[i];
+  }
+  ir_nest *nest = &c->nest->nest;
+  nest->depth = c->depth;
+  for (int i = 0; i < c->depth; ++i) {
+    int axis = 0;
+    for (int j = 0; j < c->depth; ++j) axis += written[j] < written[i] || (written[j] == written[i] && j > i);
+    nest->index[axis] = c->index[i];
+    nest->count[axis] = c->count[i];
+  }
+}
+
+typedef struct inheritance {
+  pnt_ctx *ctx;
+  const ir_marks *from;
+  ir_marks *to;
+} inheritance;
+
+/* Lanes that update their thread's @reduce variable reduce into it too. */
+static void inherit_reduction(ir_expr *place, ir_access access, void *data) {
+  const inheritance *h = data;
+  ir_expr *root = pnt_expr_root(place);
+  for (int i = 0; i < h->from->reductions.count && access != IR_READ && root->kind == IR_VAR; ++i)
+    if (h->from->reductions.items[i].target->var == root->var)
+      add_reductions(h->ctx, h->to, &h->from->reductions.items[i], 1);
+}
+
+static ir_block form_block(ir_draft *draft, ir_block block, const ir_marks *enclosing) {
+  ir_block out = {0};
+  for (int i = 0; i < block.count; ++i) {
+    ir_stmt *stmt = block.items[i];
+    if (is_parallel(stmt)) {
+      chain c = {.draft = draft, .level = stmt->marks->parallel, .before = &out};
+      c.nest = pnt_stmt_new(draft->ctx, IR_NEST, stmt->loc);
+      c.nest->body = enter(&c, stmt);
+      assign_axes(&c);
+      stmt = c.nest;
+      if (c.level == IR_LANES && enclosing)
+        pnt_block_accesses(draft->ctx, &stmt->body, inherit_reduction,
+                           &(inheritance){draft->ctx, enclosing, stmt->marks});
+    }
+    stmt->body = form_block(draft, stmt->body, stmt->kind == IR_NEST ? stmt->marks : enclosing);
+    stmt->other = form_block(draft, stmt->other, enclosing);
+    pnt_push(draft->ctx, &out, stmt);
+  }
+  return out;
+}
+
+static ir_expr *take_launch_time(ir_draft *draft, ir_expr **mark, const char *attribute) {
+  if (!*mark) return NULL;
+  ir_expr *value = pnt_launch_time(draft->ctx, *mark);
+  if (!value)
+    pnt_error_at(draft->ctx, (*mark)->loc,
+                 "%s may use only constants, scalar arguments and variables declared outside "
+                 "@outer",
+                 attribute);
+  *mark = NULL;
+  return value;
+}
+
+void pnt_form_nests(ir_draft *draft) {
+  pnt_mark_uses(&draft->body);
+  draft->body = form_block(draft, draft->body, NULL);
+  ir_region *region = draft->region;
+  region->teams = draft->body.items[0];
+  ir_marks *marks = region->teams->marks;
+  for (int axis = 0; axis < 3; ++axis)
+    region->max_inner_dims[axis] = take_launch_time(draft, &marks->max_inner_dims[axis], "@max_inner_dims");
+  for (int i = 0; i < 4; ++i)
+    region->arenas[i / 2][i % 2].stated = take_launch_time(draft, &marks->scratch[i / 2][i % 2], "@scratch");
+}

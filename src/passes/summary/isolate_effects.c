@@ -1,0 +1,129 @@
+/* Three rewrites that leave later passes fewer cases. Each keeps the sequential meaning.
+ *
+ *  - frexp and modf store into a variable of their own, so that they are pure but for that variable.
+ *  - The result of a team-level atomic passes through a shared slot: on a GPU one thread makes the call, and all need
+ * it.
+ *  - An exclusive's initialiser becomes a nest over every thread that has a copy. */
+#include "passes/summary/steps.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+#include "passes/access.h"
+#include "passes/reshape.h"
+
+static void isolate_out_parameter(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
+  (void)data;
+  const ir_builtin_info *effect = pnt_stmt_effect(stmt);
+  if (!effect || effect->signature != IR_SIG_FLOAT_OUT) {
+    pnt_push(ctx, out, stmt);
+    return;
+  }
+  ir_expr *call = stmt->value, *pointer = call->args[1];
+  if (pointer->kind != IR_ADDRESS || pointer->args[0]->kind != IR_VAR) pointer = pnt_block_let(ctx, out, "to", pointer);
+  ir_var *part = pnt_var_new(ctx, "part", pnt_type_unqualified(ctx, pointer->type->base), stmt->loc);
+  ir_expr *args[] = {call->args[0], pnt_expr_address(ctx, pnt_expr_var(ctx, part))};
+  stmt->value = pnt_expr_with_args(ctx, call, args);
+  pnt_push(ctx, out, pnt_stmt_declare(ctx, part, NULL));
+  pnt_push(ctx, out, stmt);
+  pnt_push(ctx, out, pnt_stmt_assign(ctx, pnt_expr_deref(ctx, pointer), pnt_expr_var(ctx, part)));
+}
+
+typedef struct team_level {
+  ir_draft *draft;
+  ir_nest shape; /* of the nests that name an exclusive; depth 0 until one is found */
+} team_level;
+
+static bool find_exclusive(ir_expr *expr, void *found) {
+  *(bool *)found |= expr->kind == IR_VAR && expr->var->storage == IR_EXCLUSIVE;
+  return true;
+}
+
+/* A nest that has no bound is reported later. */
+static bool widen_shape(ir_stmt *stmt, void *data) {
+  team_level *t = data;
+  if (!pnt_stmt_is_nest(stmt, IR_INNER)) return true;
+  bool uses_exclusive = false;
+  pnt_block_visit_exprs(&stmt->body, find_exclusive, &uses_exclusive);
+  if (!uses_exclusive) return false;
+  pnt_ctx *ctx = t->draft->ctx;
+  if (t->shape.depth == 0) t->shape.depth = stmt->nest.depth;
+  for (int axis = 0; axis < stmt->nest.depth; ++axis) {
+    ir_expr *count = pnt_launch_time(ctx, stmt->nest.count[axis]), **widest = &t->shape.count[axis];
+    if (!count) count = t->draft->region->max_inner_dims[axis];
+    if (count) *widest = *widest && !pnt_expr_equal(*widest, count) ? pnt_expr_max(ctx, *widest, count) : count;
+  }
+  return false;
+}
+
+static void initialize_exclusive(team_level *t, ir_stmt *stmt, ir_block *out) {
+  pnt_ctx *ctx = t->draft->ctx;
+  ir_stmt *nest = pnt_stmt_new(ctx, IR_NEST, stmt->loc);
+  nest->marks->parallel = IR_INNER;
+  nest->nest.depth = t->shape.depth;
+  for (int axis = 0; axis < t->shape.depth; ++axis) {
+    ir_expr *count = t->shape.count[axis] ? t->shape.count[axis] : pnt_expr_int(ctx, 1);
+    nest->nest.count[axis] = pnt_expr_cast(ctx, pnt_type_scalar(count->type->kind == IR_I32 ? IR_I32 : IR_I64), count);
+    nest->nest.index[axis] = pnt_var_new(ctx, "thread", nest->nest.count[axis]->type, stmt->loc);
+  }
+  pnt_store_whole(ctx, &nest->body, pnt_expr_var(ctx, stmt->var), stmt->value);
+  stmt->value = stmt->var->init = NULL;
+  pnt_push(ctx, out, stmt);
+  if (t->shape.depth > 0) pnt_push(ctx, out, nest);
+}
+
+static void broadcast_result(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out) {
+  ir_var *slot = pnt_var_new(ctx, IR_BROADCAST_NAME, stmt->value->type, stmt->loc);
+  slot->storage = IR_SHARED;
+  pnt_push(ctx, out, pnt_stmt_declare(ctx, slot, NULL));
+  ir_expr *old = pnt_block_let(ctx, out, "old", stmt->value);
+  pnt_push(ctx, out, pnt_stmt_assign(ctx, pnt_expr_var(ctx, slot), old));
+  stmt->value = pnt_expr_var(ctx, slot);
+  pnt_push(ctx, out, stmt);
+}
+
+static ir_block isolate_team_level(team_level *t, ir_block block) {
+  pnt_ctx *ctx = t->draft->ctx;
+  ir_block out = {0};
+  for (int i = 0; i < block.count; ++i) {
+    ir_stmt *stmt = block.items[i];
+    const ir_builtin_info *effect = pnt_stmt_effect(stmt);
+    if (stmt->kind == IR_DECLARE && stmt->var->storage == IR_EXCLUSIVE && stmt->value) {
+      if (effect && effect->signature == IR_SIG_ATOMIC) {
+        ir_stmt *first = pnt_stmt_declare(ctx, pnt_var_new(ctx, "first", stmt->value->type, stmt->loc), stmt->value);
+        broadcast_result(ctx, first, &out);
+        stmt->value = pnt_expr_var(ctx, first->var);
+      } else if (effect) {
+        stmt->value = pnt_block_let(ctx, &out, "first", stmt->value);
+      }
+      initialize_exclusive(t, stmt, &out);
+    } else if (effect && effect->signature == IR_SIG_ATOMIC && stmt->kind != IR_EVAL) {
+      broadcast_result(ctx, stmt, &out);
+    } else {
+      if (stmt->kind != IR_NEST) {
+        stmt->body = isolate_team_level(t, stmt->body);
+        stmt->other = isolate_team_level(t, stmt->other);
+      }
+      pnt_push(ctx, &out, stmt);
+    }
+  }
+  return out;
+}
+
+/* A loop's step holds only assignments, so one with an effect moves into the body before it is rewritten. */
+static void unfold_effects(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
+  (void)data;
+  bool has_effect = false;
+  for (int i = 0; stmt->kind == IR_LOOP && i < stmt->other.count; ++i)
+    has_effect |= pnt_stmt_effect(stmt->other.items[i]) != NULL;
+  if (has_effect) pnt_unfold_loop(ctx, stmt, out);
+  else pnt_push(ctx, out, stmt);
+}
+
+void pnt_isolate_effects(ir_draft *draft) {
+  pnt_block_expand(draft->ctx, &draft->body, unfold_effects, NULL);
+  pnt_block_expand(draft->ctx, &draft->body, isolate_out_parameter, NULL);
+  pnt_mark_uses(&draft->body);
+  team_level t = {.draft = draft};
+  pnt_block_visit(&draft->body, widen_shape, &t);
+  draft->region->teams->body = isolate_team_level(&t, draft->region->teams->body);
+}

@@ -1,0 +1,201 @@
+/* Cuts a kernel at its top-level @outer loops. What is left runs on the host, in the planner's interpreter, so it may
+ * use only the launch frame. Each variable of that level gets its place in the frame here. */
+#include "passes/summary/steps.h"
+
+#include "base/checked.h"
+#include "ir/build.h"
+#include "ir/walk.h"
+#include "passes/access.h"
+
+enum { MAX_FRAME_BYTES = 1 << 20, MAX_MEMBERS = 24 };
+
+typedef struct splitter {
+  pnt_ctx *ctx;
+  ir_summary *summary;
+  ir_launch_facts *facts;
+  pnt_map inlined; /* variables that regions do not capture, to their values */
+  ir_vars variables;
+  ir_block members; /* reads that go in front of the present launch */
+} splitter;
+
+static void place_in_frame(splitter *s, ir_var *var) {
+  var->type = pnt_flat_type(s->ctx, var->type);
+  int64_t bytes = pnt_type_bytes(var->type);
+  var->frame = pnt_round_up(s->summary->frame_bytes, pnt_min(pnt_type_align(var->type), 16));
+  if (var->storage == IR_SHARED || var->storage == IR_EXCLUSIVE)
+    pnt_error_at(s->ctx, var->loc, "'%s' is declared outside @outer, where there is no team to own it", var->name);
+  else if (bytes < 0)
+    pnt_error_at(s->ctx, var->loc, "'%s' has a run-time size; declare it inside the @outer loop", var->name);
+  else if (pnt_size_add(var->frame, bytes) > MAX_FRAME_BYTES)
+    pnt_error_at(s->ctx, var->loc,
+                 "with '%s', the arguments and the variables outside @outer pass %d bytes; use a buffer", var->name,
+                 MAX_FRAME_BYTES);
+  else s->summary->frame_bytes = var->frame + bytes;
+}
+
+static bool find_auto_tile(ir_expr *expr, void *found) {
+  *(bool *)found |= expr->kind == IR_BUILTIN && expr->builtin == IR_AUTO_TILE;
+  return true;
+}
+
+/* Constants, and what follows from an automatic tile size, which only a region has, are written into their uses. */
+static bool inline_declaration(splitter *s, ir_stmt *stmt) {
+  if (!stmt->value || !pnt_var_is_fixed(stmt->var)) return false;
+  ir_expr *value = pnt_expr_substitute(s->ctx, stmt->value, &s->inlined);
+  bool inlines = value->kind == IR_INT || value->kind == IR_FLOAT;
+  pnt_expr_visit(value, find_auto_tile, &inlines);
+  pnt_map_set(s->ctx, inlines ? &s->inlined : &s->facts->values, stmt->var, value);
+  return inlines;
+}
+
+static ir_expr *name_auto_tile(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  if (expr->kind != IR_BUILTIN || expr->builtin != IR_AUTO_TILE) return expr;
+  splitter *s = data;
+  ir_region *region = &s->summary->regions.items[s->summary->regions.count - 1];
+  if (!region->auto_tile) {
+    region->auto_tile = pnt_var_new(ctx, "auto_tile", expr->type, expr->loc);
+    place_in_frame(s, region->auto_tile);
+  }
+  return pnt_expr_var(ctx, region->auto_tile);
+}
+
+static bool is_launch_level(const splitter *s, const ir_var *var) {
+  for (int i = 0; i < s->variables.count; ++i)
+    if (s->variables.items[i] == var) return true;
+  return false;
+}
+
+static bool is_fixed_part(const ir_expr *place) {
+  if (place->kind == IR_MEMBER) return is_fixed_part(place->args[0]);
+  if (place->kind != IR_INDEX) return place->kind == IR_VAR;
+  const ir_expr *base = place->args[0], *index = place->args[1];
+  return base->type->kind == IR_ARRAY && index->kind == IR_INT && index->integer >= 0 &&
+         index->integer < base->type->count && is_fixed_part(base);
+}
+
+/* An integer member of an argument, such as settings.tile, is read at launch level, so that it can be specialised. */
+static ir_expr *capture_member(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  splitter *s = data;
+  for (int i = 0; i < s->members.count; ++i) {
+    ir_stmt *read = s->members.items[i];
+    if (pnt_expr_equal(expr, read->value)) return pnt_expr_at(ctx, pnt_expr_var(ctx, read->var), expr->loc);
+    if (expr->kind == IR_ADDRESS && expr->args[0]->kind == IR_VAR && expr->args[0]->var == read->var)
+      return pnt_expr_with_args(ctx, expr, &read->value);
+  }
+  if (expr->kind == IR_VAR || !pnt_type_is_integer(expr->type) || !is_fixed_part(expr)) return expr;
+  if (s->members.count == MAX_MEMBERS || !is_launch_level(s, pnt_expr_root(expr)->var)) return expr;
+  const char *name = expr->kind == IR_MEMBER ? expr->field->name : pnt_expr_root(expr)->var->name;
+  ir_expr *member = pnt_block_let(ctx, &s->members, name, expr);
+  pnt_push(ctx, &s->variables, member->var);
+  return pnt_expr_at(ctx, member, expr->loc);
+}
+
+static void cut_region(splitter *s, ir_stmt *loop, ir_block *out) {
+  ir_stmt *launch = pnt_stmt_new(s->ctx, IR_LAUNCH, loop->loc);
+  launch->number = s->summary->regions.count;
+  pnt_push(s->ctx, &s->summary->regions, (ir_region){.loc = loop->loc});
+  ir_block original = pnt_block_of(s->ctx, loop);
+  ir_block body = pnt_block_clone(s->ctx, &original, &s->inlined);
+  pnt_block_rewrite_exprs(s->ctx, &body, name_auto_tile, s);
+  s->members = (ir_block){0};
+  pnt_block_rewrite_exprs(s->ctx, &body, capture_member, s);
+  s->summary->regions.items[launch->number].teams = body.items[0];
+  pnt_block_append(s->ctx, out, s->members);
+  pnt_push(s->ctx, out, launch);
+}
+
+static ir_block split_block(splitter *s, ir_block block) {
+  ir_block out = {0};
+  for (int i = 0; i < block.count; ++i) {
+    ir_stmt *stmt = block.items[i];
+    if (stmt->kind == IR_FOR && stmt->marks->parallel == IR_OUTER) {
+      cut_region(s, stmt, &out);
+    } else if (stmt->kind == IR_FOR && stmt->marks->parallel != IR_SERIAL) {
+      pnt_error_at(s->ctx, stmt->loc, "this parallel loop is reached outside any @outer loop");
+    } else if (stmt->kind != IR_DECLARE || !inline_declaration(s, stmt)) {
+      if (stmt->var && stmt->var->storage == IR_EXTERN_SHARED) continue;
+      if (stmt->var) pnt_push(s->ctx, &s->variables, stmt->var);
+      stmt->body = split_block(s, stmt->body);
+      stmt->other = split_block(s, stmt->other);
+      pnt_push(s->ctx, &out, stmt);
+    }
+  }
+  return out;
+}
+
+static ir_expr *write_in_value(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  return expr->kind == IR_VAR ? pnt_expr_substitute(ctx, expr, &((splitter *)data)->inlined) : expr;
+}
+
+static void refuse_memory(ir_expr *place, ir_access access, void *data) {
+  splitter *s = data;
+  if (pnt_place_is_memory(place))
+    pnt_error_at(s->ctx, place->loc,
+                 "code outside @outer runs on the host and cannot %s a buffer; move this inside the "
+                 "@outer loop",
+                 access == IR_READ ? "read" : "write");
+  else if (place->kind != IR_VAR && place->type->kind == IR_POINTER)
+    pnt_error_at(s->ctx, place->loc, "a pointer inside a struct or array can be used only inside @outer");
+  if (access != IR_READ && place->kind == IR_VAR) pnt_map_set(s->ctx, &s->facts->assigned, place->var, place);
+}
+
+static bool check_expr(ir_expr *expr, void *data) {
+  splitter *s = data;
+  if (expr->kind == IR_VAR) pnt_map_set(s->ctx, &s->facts->named, expr->var, expr);
+  if (expr->kind == IR_BUILTIN && pnt_builtin_info(expr->builtin)->has_effects) {
+    pnt_error_at(s->ctx, expr->loc, "%s can be used only inside @outer", pnt_builtin_info(expr->builtin)->name);
+    return false;
+  }
+  if (expr->kind == IR_ADDRESS && !pnt_place_is_memory(expr->args[0]))
+    pnt_error_at(s->ctx, expr->loc, "the address of a variable can be taken only inside @outer");
+  if (expr->kind == IR_CAST && expr->type->kind != IR_BOOL &&
+      (expr->type->kind == IR_POINTER) != (expr->args[0]->type->kind == IR_POINTER))
+    pnt_error_at(s->ctx, expr->loc, "a buffer has no address on the host; convert the pointer inside @outer");
+  if (expr->kind == IR_AGGREGATE && pnt_type_holds_pointers(expr->type))
+    pnt_error_at(s->ctx, expr->loc, "a struct or array of pointers can be made only inside @outer");
+  return true;
+}
+
+void pnt_split_launches(pnt_ctx *ctx, ir_function *kernel, ir_summary *summary, ir_launch_facts *facts) {
+  splitter s = {.ctx = ctx, .summary = summary, .facts = facts};
+  pnt_mark_uses(&kernel->body);
+  for (int i = 0; i < kernel->params.count; ++i) pnt_push(ctx, &s.variables, kernel->params.items[i]);
+  ir_block level = split_block(&s, kernel->body);
+
+  pnt_flatten_arrays(ctx, &level, &(pnt_map){0});
+  pnt_block_rewrite_exprs(ctx, &level, write_in_value, &s);
+  for (int i = 0; i < s.variables.count; ++i) {
+    place_in_frame(&s, s.variables.items[i]);
+    s.variables.items[i]->init = NULL; /* to a region it is an argument */
+  }
+  pnt_block_visit_exprs(&level, check_expr, &s);
+  pnt_block_accesses(ctx, &level, refuse_memory, &s);
+  summary->launch_level = level;
+}
+
+typedef struct resolver {
+  pnt_ctx *ctx;
+  int budget;
+} resolver;
+
+static ir_expr *resolve(resolver *r, ir_expr *expr) {
+  if (--r->budget < 0 || expr->type->kind == IR_POINTER || expr->kind == IR_ELEMENT) return NULL;
+  if (expr->kind == IR_VAR) {
+    ir_var *var = expr->var;
+    if (var->storage == IR_CONSTANT) return expr;
+    if (var->frame >= 0) return pnt_type_is_number(var->type) ? expr : NULL;
+    return var->storage == IR_LOCAL && var->init && pnt_var_is_fixed(var) ? resolve(r, var->init) : NULL;
+  }
+  if (expr->kind == IR_BUILTIN) {
+    const ir_builtin_info *info = pnt_builtin_info(expr->builtin);
+    if (info->has_effects || info->signature == IR_SIG_LOWERED) return NULL;
+  }
+  if (expr->kind == IR_AGGREGATE) return NULL;
+  if (expr->count == 0) return expr;
+  ir_expr **args = pnt_new_array(r->ctx, ir_expr *, expr->count);
+  for (int i = 0; i < expr->count; ++i)
+    if (!(args[i] = resolve(r, expr->args[i]))) return NULL;
+  return pnt_expr_with_args(r->ctx, expr, args);
+}
+
+ir_expr *pnt_launch_time(pnt_ctx *ctx, ir_expr *expr) { return resolve(&(resolver){ctx, 2000}, expr); }

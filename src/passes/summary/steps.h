@@ -1,0 +1,64 @@
+/* The steps of pnt_summarize. summarize.c has their order. */
+#ifndef PNT_PASSES_SUMMARY_STEPS_H
+#define PNT_PASSES_SUMMARY_STEPS_H
+
+#include "base/map.h"
+#include "ir/summary.h"
+#include "passes/pointers.h"
+
+/* Variables of this name, which no source can spell, are overhead. */
+#define IR_BROADCAST_NAME "broadcast slot"
+
+/* A region while it is being made. */
+typedef struct ir_draft {
+  pnt_ctx *ctx;
+  ir_region *region;
+  ir_block body;             /* one statement: the @outer loop, then the @outer nest */
+  PNT_LIST(ir_stmt *) homes; /* for each array: the innermost team-level loop around its declaration, or NULL */
+  ir_pointers *pointers;
+} ir_draft;
+
+/* What the launch level knows of its variables, once their own facts speak only of regions. */
+typedef struct ir_launch_facts {
+  pnt_map values;   /* a fixed launch-level variable to its value */
+  pnt_map assigned; /* the parameters that the launch level assigns */
+  pnt_map named;    /* every variable that it mentions */
+} ir_launch_facts;
+
+/* Makes the summary's launch level and frame, and one region for each top-level @outer loop, which it leaves in
+ * `teams`. */
+void pnt_split_launches(pnt_ctx *ctx, ir_function *kernel, ir_summary *summary, ir_launch_facts *facts);
+
+/* The expression in terms of the launch frame, or NULL if it is not launch-time. It uses the facts of pnt_mark_uses. */
+ir_expr *pnt_launch_time(pnt_ctx *ctx, ir_expr *expr);
+
+/* How many iterations a loop has, negative for none, with the start cancelled where that makes it launch-time. `inner`
+ * maps the variables of enclosing loops of its nest to their values. An int if that is safe and `narrow`, else a long.
+ */
+ir_expr *pnt_trip_count(pnt_ctx *ctx, const ir_stmt *loop, const pnt_map *inner, bool narrow);
+/* For a count that is not launch-time: a launch-time figure that it probably stays under, or NULL. */
+ir_expr *pnt_guess_count(pnt_ctx *ctx, ir_expr *count);
+
+void pnt_form_nests(ir_draft *draft);
+/* Reports what stands at a level where it may not; inlining can bring that about. */
+void pnt_check_levels(ir_draft *draft);
+/* Gives the effects that a GPU cannot run as they stand, and initialised exclusives, a plainer form. */
+void pnt_isolate_effects(ir_draft *draft);
+/* Makes a scratch array of every variable that cannot live in a hardware thread's own storage. */
+void pnt_choose_scratch(ir_draft *draft);
+/* How often the body of a loop or nest probably runs; 1 for other statements. */
+double pnt_estimate_repeats(const ir_stmt *stmt);
+void pnt_describe_nests(ir_draft *draft);
+/* Lifetimes, uses, groups and arenas. */
+void pnt_describe_scratch(ir_draft *draft);
+void pnt_find_captures(ir_draft *draft, const ir_launch_facts *facts);
+
+/* Adds an array with this variable's name, type and pin to the region, and gives its number. */
+int pnt_add_array(ir_draft *draft, const ir_var *var, ir_array_kind kind, ir_stmt *home);
+
+/* Replaces the variables in `arrays`, which maps each to an IR_ELEMENT that gives its number and type, by elements; and
+ * pointers to arrays of run-time size by pointers to their elements. */
+void pnt_flatten_arrays(pnt_ctx *ctx, ir_block *block, const pnt_map *arrays);
+const ir_type *pnt_flat_type(pnt_ctx *ctx, const ir_type *type);
+
+#endif

@@ -1,0 +1,86 @@
+/* The passes that depend on no device and no argument, in order. */
+#include "passes/passes.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+#include "passes/lowering.h"
+#include "passes/normalize.h"
+#include "passes/simplify.h"
+#include "passes/summary/steps.h"
+
+typedef struct summarizer {
+  pnt_ctx *ctx;
+  const pnt_pass_options *options;
+  ir_summary *summary;
+  ir_launch_facts facts;
+} summarizer;
+
+static void simplify(ir_draft *draft) {
+  pnt_simplify(draft->ctx, &draft->body);
+  draft->region->teams = draft->body.items[0];
+  draft->pointers = pnt_find_pointers(draft->ctx, &draft->body);
+}
+
+static const struct {
+  const char *name;
+  void (*run)(ir_draft *draft);
+  ir_form gives;
+} region_passes[] = {
+    {"form-nests", pnt_form_nests, IR_FORM_MIXED},
+    {"check-levels", pnt_check_levels, IR_FORM_MIXED},
+    {"isolate-effects", pnt_isolate_effects, IR_FORM_MIXED},
+    /* Extents hang on variables that nothing else reads, so this comes before anything is cleaned up. */
+    {"choose-scratch", pnt_choose_scratch, IR_FORM_REGION},
+    /* Nests and arrays in dead branches must not count. */
+    {"clean-region", simplify, IR_FORM_REGION},
+    {"describe-nests", pnt_describe_nests, IR_FORM_REGION},
+    {"describe-scratch", pnt_describe_scratch, IR_FORM_REGION},
+};
+
+static void describe_region(summarizer *s, ir_region *region) {
+  ir_draft draft = {.ctx = s->ctx, .region = region, .body = pnt_block_of(s->ctx, region->teams)};
+  for (int i = 0; i < PNT_COUNT(region_passes); ++i) {
+    region_passes[i].run(&draft);
+    pnt_stop_on_errors(s->ctx);
+    pnt_after_pass(s->ctx, s->options, region_passes[i].name, &draft.body, region_passes[i].gives);
+  }
+  pnt_find_captures(&draft, &s->facts);
+}
+
+/* A pointer that the launch level made or changed may point into any buffer that it names. Then no buffer is known to
+ * be reached through its own parameter alone. */
+static void trace_buffers(summarizer *s, const ir_capture *capture) {
+  if (capture->var->type->kind != IR_POINTER) return;
+  bool is_derived = capture->var->storage != IR_PARAM || pnt_map_get(&s->facts.assigned, capture->var);
+  if (is_derived) capture->var->is_restrict = false;
+  for (int i = 0; i < s->summary->params.count; ++i) {
+    ir_var *param = s->summary->params.items[i];
+    if (param->type->kind != IR_POINTER) continue;
+    bool may_be_source = is_derived && pnt_map_get(&s->facts.named, param);
+    if (may_be_source) param->is_restrict = false;
+    if (param == capture->var || (may_be_source && !param->type->base->is_const))
+      s->summary->param_written[i] |= capture->written;
+  }
+}
+
+const ir_summary *pnt_summarize(pnt_ctx *ctx, const ir_function *kernel, const pnt_pass_options *options) {
+  pnt_after_pass(ctx, options, "parse", &kernel->body, IR_FORM_SOURCE);
+  ir_function *pure = pnt_normalize(ctx, kernel);
+  pnt_stop_on_errors(ctx);
+  pnt_after_pass(ctx, options, "normalize", &pure->body, IR_FORM_PURE);
+
+  ir_summary *summary = pnt_new(ctx, ir_summary);
+  *summary = (ir_summary){.name = kernel->name, .loc = kernel->loc, .params = pure->params};
+  summary->param_written = pnt_new_array(ctx, bool, pure->params.count);
+  summarizer s = {.ctx = ctx, .options = options, .summary = summary};
+  pnt_split_launches(ctx, pure, summary, &s.facts);
+  pnt_after_pass(ctx, options, "split-launches", &summary->launch_level, IR_FORM_MIXED);
+
+  for (int i = 0; i < summary->regions.count; ++i) {
+    ir_region *region = &summary->regions.items[i];
+    describe_region(&s, region);
+    for (int k = 0; k < region->captures.count; ++k) trace_buffers(&s, &region->captures.items[k]);
+  }
+  pnt_stop_on_errors(ctx);
+  return summary;
+}

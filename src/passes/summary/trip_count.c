@@ -1,0 +1,117 @@
+/* Trip counts of parallel loops. `i = b; i < b + n` counts n whatever b is, so the span, end - begin, is taken as a sum
+ * of terms in which the start cancels. */
+#include "passes/summary/steps.h"
+
+#include "ir/build.h"
+#include "ir/walk.h"
+#include "passes/affine.h"
+
+static ir_expr *product(pnt_ctx *ctx, const ir_type *type, ir_expr *a, ir_expr *b) {
+  bool swap = a->kind == IR_VAR && (b->kind != IR_VAR || b->var->id < a->var->id);
+  return pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, type, swap ? b : a), pnt_expr_cast(ctx, type, swap ? a : b));
+}
+
+/* Multiplies out, so that (b + 1) * n and b * n have a term in common. */
+static ir_expr *distribute(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  (void)data;
+  if (expr->kind != IR_BINARY || expr->op != IR_MUL || !pnt_type_is_integer(expr->type)) return expr;
+  ir_affine a = pnt_affine_of(ctx, expr->args[0], true), b = pnt_affine_of(ctx, expr->args[1], true);
+  if (a.terms.count == 0 || b.terms.count == 0 || a.terms.count * b.terms.count > 8) return expr;
+
+  ir_affine sum = {0};
+  bool exact = pnt_affine_add(ctx, &sum, &b, a.constant, &sum);
+  for (int i = 0; i < a.terms.count && exact; ++i) {
+    ir_affine row = {0};
+    if (b.constant) pnt_push(ctx, &row.terms, (ir_term){a.terms.items[i].atom, b.constant});
+    for (int j = 0; j < b.terms.count; ++j) {
+      ir_expr *atom = product(ctx, expr->type, a.terms.items[i].atom, b.terms.items[j].atom);
+      pnt_push(ctx, &row.terms, (ir_term){atom, b.terms.items[j].factor});
+    }
+    exact = pnt_affine_add(ctx, &sum, &row, a.terms.items[i].factor, &sum);
+  }
+  return exact ? pnt_affine_expr(ctx, &sum, expr->type) : expr;
+}
+
+static bool widens(const ir_expr *expr) {
+  return expr->kind == IR_CAST && pnt_type_is_integer(expr->args[0]->type) &&
+         pnt_type_bytes(expr->args[0]->type) < pnt_type_bytes(expr->type);
+}
+
+static bool has_atom(const ir_affine *sum, const ir_expr *atom) {
+  for (int i = 0; i < sum->terms.count; ++i)
+    if (pnt_expr_equal(sum->terms.items[i].atom, atom)) return true;
+  return false;
+}
+
+/* high - low in `type`, if a term of one cancels against the other; else NULL. Unsigned sums are taken not to wrap
+ * between the two. */
+static ir_expr *cancel(pnt_ctx *ctx, ir_expr *high, ir_expr *low, const ir_type *type) {
+  while (widens(high) && widens(low) && high->args[0]->type->kind == low->args[0]->type->kind) {
+    high = high->args[0];
+    low = low->args[0];
+  }
+  ir_affine a = pnt_affine_of(ctx, high, true), b = pnt_affine_of(ctx, low, true), span;
+  bool cancels = false;
+  for (int i = 0; i < b.terms.count; ++i) cancels |= has_atom(&a, b.terms.items[i].atom);
+  if (!cancels || !pnt_affine_add(ctx, &a, &b, -1, &span)) return NULL;
+  if (high->type->kind == IR_U32) {
+    span.constant = (int32_t)span.constant;
+    for (int i = 0; i < span.terms.count; ++i) span.terms.items[i].factor = (int32_t)span.terms.items[i].factor;
+  }
+  return pnt_affine_expr(ctx, &span, type);
+}
+
+static ir_expr *expand(pnt_ctx *ctx, ir_expr *expr) {
+  return pnt_expr_rewrite(ctx, pnt_expr_resolve(ctx, expr), distribute, NULL);
+}
+
+static ir_expr *span_of(pnt_ctx *ctx, ir_expr *high, ir_expr *low, const ir_type *type) {
+  ir_expr *plain = pnt_expr_binary(ctx, IR_SUB, pnt_expr_cast(ctx, type, high), pnt_expr_cast(ctx, type, low));
+  if (low->kind == IR_INT || high->kind == IR_INT) return plain;
+  ir_expr *shallow = cancel(ctx, high, low, type);
+  if (shallow && pnt_launch_time(ctx, shallow)) return shallow;
+  ir_expr *deep = cancel(ctx, expand(ctx, high), expand(ctx, low), type);
+  if (deep) return deep;
+  return shallow ? shallow : plain;
+}
+
+ir_expr *pnt_trip_count(pnt_ctx *ctx, const ir_stmt *loop, const pnt_map *inner, bool narrow) {
+  ir_range range = loop->range;
+  ir_expr *end = pnt_expr_substitute(ctx, range.end, inner);
+  ir_expr *begin = pnt_expr_cast(ctx, end->type, pnt_expr_substitute(ctx, range.begin, inner));
+  const ir_type *type = pnt_type_scalar(narrow && end->type->kind == IR_I32 ? IR_I32 : IR_I64);
+  ir_expr *step = pnt_expr_cast(ctx, type, pnt_expr_substitute(ctx, range.step, inner));
+  ir_expr *one = pnt_expr_constant(ctx, type, 1), *zero = pnt_expr_constant(ctx, type, 0);
+
+  bool up = range.compare == IR_LT || range.compare == IR_LE;
+  ir_expr *span = up ? span_of(ctx, end, begin, type) : span_of(ctx, begin, end, type);
+  if (range.compare == IR_LE || range.compare == IR_GE) span = pnt_expr_binary(ctx, IR_ADD, span, one);
+  if (pnt_expr_is_int(step, 1)) return span;
+
+  ir_expr *padded = pnt_expr_binary(ctx, IR_ADD, span, pnt_expr_binary(ctx, IR_SUB, step, one));
+  ir_expr *count = pnt_expr_binary(ctx, IR_DIV, padded, step);
+  /* The planner refuses a launch-time step that is not positive. Any other must not divide by zero. */
+  if (pnt_launch_time(ctx, step)) return count;
+  return pnt_expr_select(ctx, pnt_expr_binary(ctx, IR_GT, step, zero), count, zero);
+}
+
+/* A count such as min(b + n, total) - b is launch-time on one side of the choice. */
+ir_expr *pnt_guess_count(pnt_ctx *ctx, ir_expr *count) {
+  ir_affine sum = pnt_affine_of(ctx, expand(ctx, count), true);
+  for (int i = 0; i < sum.terms.count; ++i) {
+    ir_term term = sum.terms.items[i];
+    ir_expr *choice = term.atom;
+    while (choice->kind == IR_CAST) choice = choice->args[0];
+    if (choice->kind != IR_SELECT && (choice->kind != IR_BUILTIN || choice->builtin != IR_MIN)) continue;
+
+    ir_affine chosen = {.terms = {&term, 1, 1}}, rest;
+    if (!pnt_affine_add(ctx, &sum, &chosen, -1, &rest)) continue;
+    for (int side = choice->count - 2; side < choice->count; ++side) {
+      ir_affine alternative = pnt_affine_of(ctx, choice->args[side], true), total;
+      if (!pnt_affine_add(ctx, &rest, &alternative, term.factor, &total)) continue;
+      ir_expr *guess = pnt_launch_time(ctx, pnt_affine_expr(ctx, &total, pnt_type_scalar(IR_I64)));
+      if (guess && (guess->kind != IR_INT || guess->integer > 1)) return guess;
+    }
+  }
+  return NULL;
+}

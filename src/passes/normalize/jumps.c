@@ -154,6 +154,47 @@ static bool tally_goto(ir_stmt *stmt, void *data) {
   return false;
 }
 
+typedef struct entry_search {
+  structurer *structurer;
+  pnt_map labels;
+  int from_outside; /* gotos to those labels that have not been met */
+} entry_search;
+
+static bool add_label(ir_stmt *stmt, void *data) {
+  entry_search *search = data;
+  const int *gotos = stmt->kind == IR_LABEL ? pnt_map_get(&search->structurer->gotos, stmt->label) : NULL;
+  if (!gotos) return true;
+  pnt_map_set(search->structurer->ctx, &search->labels, stmt->label, stmt);
+  search->from_outside += *gotos;
+  return true;
+}
+
+static bool meet_goto(ir_stmt *stmt, void *data) {
+  entry_search *search = data;
+  search->from_outside -= stmt->kind == IR_GOTO && pnt_map_get(&search->labels, stmt->label);
+  return true;
+}
+
+static bool is_entered(structurer *s, ir_block run) {
+  entry_search search = {.structurer = s};
+  pnt_block_visit(&run, add_label, &search);
+  if (search.from_outside > 0) pnt_block_visit(&run, meet_goto, &search);
+  return search.from_outside > 0;
+}
+
+/* The runs of statements between the jumps move whole, so they may hold other labels that no goto enters them by. */
+static bool can_rearrange(structurer *s, const ir_block *block, const ir_label *label) {
+  int first = 0;
+  for (int i = 0; i < block->count; ++i) {
+    const ir_stmt *stmt = block->items[i];
+    if (gotos_in(stmt, label) == 0) continue;
+    if (is_entered(s, pnt_block_slice(block, first, i))) return false;
+    if (!can_rearrange(s, &stmt->body, label) || !can_rearrange(s, &stmt->other, label)) return false;
+    first = i + 1;
+  }
+  return !is_entered(s, pnt_block_slice(block, first, block->count));
+}
+
 /* Removes the gotos to `label` from `before`, the statements before it in its block, if it can remove them all. */
 static bool remove_gotos(structurer *s, const ir_label *label, ir_block *before, const ir_block *after) {
   pnt_ctx *ctx = s->ctx;
@@ -162,7 +203,7 @@ static bool remove_gotos(structurer *s, const ir_label *label, ir_block *before,
   int first = before->count, found = 0;
   while (first > 0 && found < *total) found += gotos_in(before->items[--first], label);
   ir_block span = pnt_block_slice(before, first, before->count);
-  if (found < *total || found > MAX_GOTOS || pnt_block_contains(&span, IR_LABEL)) return false;
+  if (found < *total || found > MAX_GOTOS || !can_rearrange(s, &span, label)) return false;
   if (pnt_block_declares_for(ctx, &span, after) || (after->count > 0 && pnt_block_allocates(&span))) return false;
 
   removal r = {.ctx = ctx, .label = label, .gotos = &s->gotos};

@@ -31,8 +31,9 @@ static void tidy(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
   (void)data;
   while (stmt->body.count == 1 && stmt->body.items[0]->kind == IR_BLOCK) stmt->body = stmt->body.items[0]->body;
   while (stmt->other.count == 1 && stmt->other.items[0]->kind == IR_BLOCK) stmt->other = stmt->other.items[0]->body;
-  if (stmt->kind == IR_BLOCK && !declares(&stmt->body)) pnt_block_append(ctx, out, stmt->body);
-  else if (!join_declaration(ctx, stmt, out)) pnt_push(ctx, out, stmt);
+  ir_block parts = stmt->kind == IR_BLOCK && !declares(&stmt->body) ? stmt->body : (ir_block){&stmt, 1, 0};
+  for (int i = 0; i < parts.count; ++i)
+    if (!join_declaration(ctx, parts.items[i], out)) pnt_push(ctx, out, parts.items[i]);
 }
 
 ir_function *pnt_normalize(pnt_ctx *ctx, const ir_function *kernel) {

@@ -87,6 +87,11 @@ void pnt_purify_switch(pnt_normalizer *n, ir_stmt *stmt, ir_block *out) {
   ir_block body = pnt_purify_block(n, &stmt->body);
   n->around.on_break = outer;
 
+  /* Declarations before the first case only open a scope. */
+  while (body.count > 0 && body.items[0]->kind == IR_DECLARE && !body.items[0]->value) {
+    pnt_push(ctx, out, body.items[0]);
+    body = pnt_block_slice(&body, 1, body.count);
+  }
   arms all = {0};
   body = split_into_arms(ctx, selector, &body, &all) ? chain(ctx, &all) : jump_table(ctx, selector, body, &end);
   pnt_exit_place(ctx, &end, pnt_block_of(ctx, pnt_stmt_block(ctx, body)), out);

@@ -1,0 +1,1 @@
+pantile_unit_test(normalize test_normalize.c)

@@ -30,13 +30,15 @@ endif()
 
 file(GLOB opencl_drivers /etc/OpenCL/vendors/*.icd)
 set(opencl_package "opencl-c-headers and pocl-opencl-icd")
-if(OPENCL_INCLUDE_DIR AND opencl_drivers)
+find_library(OPENCL_LOADER libOpenCL.so.1)
+if(OPENCL_INCLUDE_DIR AND OPENCL_LOADER AND opencl_drivers)
   set(opencl_found TRUE)
 endif()
 
-# What makes the devices `cuda` and `hip` the test doubles.
-foreach(vendor cuda hip)
+# What makes each back end open its test double.
+foreach(vendor cuda hip opencl)
   set(${vendor}_double_path ${PROJECT_BINARY_DIR}/tests/doubles/lib${vendor}_double.so)
 endforeach()
 set(cuda_double_environment PANTILE_CUDA_LIBRARY=${cuda_double_path} PANTILE_NVRTC_LIBRARY=${cuda_double_path})
 set(hip_double_environment PANTILE_HIP_LIBRARY=${hip_double_path} PANTILE_HIPRTC_LIBRARY=${hip_double_path})
+set(opencl_double_environment PANTILE_OPENCL_LIBRARY=${opencl_double_path})

@@ -39,6 +39,7 @@ typedef struct compiler {
   size_t symbol_count;
   const char *source_name;
   const char *always[MAX_OPTIONS], *fast_math[MAX_OPTIONS], *no_fma[MAX_OPTIONS];
+  bool fast_math_fuses; /* whatever else is asked */
   pnt_status (*load_companions)(struct compiler *self, void *library);
   pnt_status (*choose_goal)(const struct compiler *self, const char *arch, bool want_ptx, goal *chosen);
 
@@ -168,6 +169,7 @@ static compiler hiprtc = {
     .always = {"-O3", "-std=c++17", "-w", "-fno-strict-aliasing"},
     .fast_math = {"-ffast-math", "-fno-finite-math-only"},
     .no_fma = {"-ffp-contract=off"},
+    .fast_math_fuses = true,
     .load_companions = load_comgr,
     .choose_goal = choose_amd_goal,
     .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -231,7 +233,7 @@ static pnt_status compile(compiler *self, const pnt_compile_job *job, pnt_blob *
 
   const char *options[1 + 3 * MAX_OPTIONS] = {chosen.option};
   int count = add_options(options, 1, self->always);
-  if (job->fast_math) count = add_options(options, count, self->fast_math);
+  if (job->fast_math && !(job->no_fma && self->fast_math_fuses)) count = add_options(options, count, self->fast_math);
   if (job->no_fma) count = add_options(options, count, self->no_fma);
 
   void *program = NULL;

@@ -2,7 +2,7 @@
 # back end. tests/doubles runs them on the doubles.
 
 add_library(backend_rig STATIC rig.c)
-target_include_directories(backend_rig PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(backend_rig PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(backend_rig PUBLIC pantile ${CMOCKA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 pantile_embed(backend_rig rig_dialects_text dialects.h)
 
@@ -14,11 +14,9 @@ endforeach()
 find_program(OCLGRIND oclgrind)
 if(opencl_found)
   add_test(NAME backend_opencl COMMAND test_backend opencl)
-  add_test(NAME failures_opencl COMMAND test_failures opencl)
-  set_tests_properties(backend_opencl failures_opencl PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
+  set_tests_properties(backend_opencl PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
 else()
   pantile_absent_test(backend_opencl "${opencl_package}")
-  pantile_absent_test(failures_opencl "${opencl_package}")
 endif()
 
 # Oclgrind is no CPU device, so this is where pinned buffers are mirrored. It cannot be preloaded before a sanitizer.

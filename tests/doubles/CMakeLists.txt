@@ -22,6 +22,12 @@ foreach(vendor cuda hip)
   endif()
 endforeach()
 
+if(opencl_found)
+  add_library(opencl_double MODULE opencl.c)
+  target_include_directories(opencl_double SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
+  target_link_libraries(opencl_double PRIVATE -Wl,--no-as-needed ${OPENCL_LOADER} ${CMAKE_DL_LIBS})
+endif()
+
 # double_test(NAME VENDOR [SWITCHES NAME=VALUE...] COMMAND ...)
 function(double_test name vendor)
   cmake_parse_arguments(test "" "" "SWITCHES;COMMAND" ${ARGN})
@@ -33,6 +39,9 @@ function(double_test name vendor)
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set_property(TEST ${name} PROPERTY ENVIRONMENT ${PANTILE_TEST_ENVIRONMENT} ${${vendor}_double_environment}
                                      ${test_SWITCHES})
+  if(name MATCHES "^language")
+    set_property(TEST ${name} PROPERTY LABELS language slow-device)
+  endif()
 endfunction()
 
 foreach(vendor cuda hip)
@@ -40,3 +49,16 @@ foreach(vendor cuda hip)
   double_test(double_${vendor}_catches ${vendor} COMMAND test_catches ${vendor})
   double_test(failures_${vendor}_double ${vendor} COMMAND test_failures ${vendor})
 endforeach()
+double_test(failures_opencl_double opencl COMMAND test_failures opencl)
+
+# Both orders at both warp sizes. The first two runs build the same variants, and share them through the cache.
+set(kernels ${PROJECT_SOURCE_DIR}/tests/language/kernels)
+double_test(language_cuda_double cuda COMMAND language -d cuda --silent ${kernels})
+double_test(language_cuda_double_reverse cuda SWITCHES ORDER=reverse COMMAND language -d cuda:1 --silent --small ${kernels})
+double_test(language_cuda_double_limited cuda SWITCHES ORDER=reverse ARCH=sm_75
+            COMMAND language -d cuda,shared=256,block=64 --silent --small --variants sample ${kernels})
+double_test(language_hip_double hip COMMAND language -d hip --silent --small --variants sample ${kernels})
+double_test(language_hip_double_reverse hip SWITCHES ORDER=reverse
+            COMMAND language -d hip:1 --silent --small --variants sample ${kernels})
+double_test(language_hip_double_warp32 hip SWITCHES ARCH=gfx1030
+            COMMAND language -d hip --silent --small --variants general ${kernels})

@@ -36,7 +36,8 @@ static pnt_status fetch_binary(const pnt_opencl_device *self, cl_program program
   return pnt_opencl_report(self, result, "save a kernel");
 }
 
-/* Contraction is turned off by a pragma in the text, as there is no option for it. */
+/* Contraction is turned off by a pragma in the text, as there is no option for it. Unsafe maths would allow it again.
+ */
 pnt_status pnt_opencl_compile(void *opened, const pnt_compile_job *job, pnt_blob *binary) {
   const pnt_opencl_device *self = opened;
   const char *text = job->text;
@@ -47,7 +48,7 @@ pnt_status pnt_opencl_compile(void *opened, const pnt_compile_job *job, pnt_blob
 
   char options[128];
   snprintf(options, sizeof options, "%s%s", self->build_options,
-           job->fast_math ? " -cl-unsafe-math-optimizations" : "");
+           job->fast_math && !job->no_fma ? " -cl-unsafe-math-optimizations" : "");
   pnt_status status = report_build(self, program, self->cl->clBuildProgram(program, 1, &self->id, options, NULL, NULL));
   if (status == PNT_OK) status = fetch_binary(self, program, binary);
   self->cl->clReleaseProgram(program);

@@ -25,11 +25,21 @@ add_executable(bench-cpu cpu.c machine.c opencl_peer.c)
 target_link_libraries(bench-cpu PRIVATE bench_harness bench_c_plain bench_c_guarded bench_c_unguarded OpenCL::OpenCL)
 
 # Only the toolkit's headers are needed: the driver and NVRTC are opened at run time.
-find_path(CUDA_HEADER_DIR nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
-if(CUDA_HEADER_DIR AND EXISTS ${CUDA_HEADER_DIR}/cuda.h)
+find_path(CUDA_INCLUDE_DIR nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_INCLUDE_DIR AND EXISTS ${CUDA_INCLUDE_DIR}/cuda.h)
   add_executable(bench-gpu gpu.c cuda_peer.c nvrtc_peer.c)
-  target_include_directories(bench-gpu SYSTEM PRIVATE ${CUDA_HEADER_DIR})
+  target_include_directories(bench-gpu SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
   target_link_libraries(bench-gpu PRIVATE bench_harness ${CMAKE_DL_LIBS})
 else()
   message(STATUS "No CUDA headers: the GPU benchmark is left out")
+endif()
+
+add_custom_target(benchmarks)
+add_dependencies(benchmarks bench-cpu)
+
+if(PANTILE_TESTS)
+  # The benchmarks' kernels and peers give right results at sizes that no tile divides, with and without the passes.
+  add_test(NAME bench-cpu COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general,c,plain,machine")
+  add_test(NAME bench-cpu-no-passes COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general" --disable-passes all)
+  set_tests_properties(bench-cpu bench-cpu-no-passes PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
 endif()

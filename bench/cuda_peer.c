@@ -37,7 +37,7 @@ static char *failure_of(CUresult result) {
 
 void bench_cuda_start(pnt_device *device) {
   const char *name = pnt_device_get_info(device)->name;
-  void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  void *library = bench_library_open("PANTILE_CUDA_LIBRARY", (const char *[]){"libcuda.so.1", NULL});
   if (!library) bench_fail("%s", dlerror());
   FUNCTIONS(BENCH_LOOK_UP)
   CUdevice handle;

@@ -13,6 +13,14 @@
 
 static struct { FUNCTIONS(BENCH_DECLARE) } api;
 
+void *bench_library_open(const char *variable, const char *const *names) {
+  const char *chosen = getenv(variable);
+  if (chosen && *chosen) return dlopen(chosen, RTLD_NOW);
+  void *library = NULL;
+  for (; *names && !library; names++) library = dlopen(*names, RTLD_NOW);
+  return library;
+}
+
 void *bench_library_symbol(void *library, const char *name) {
   void *symbol = dlsym(library, name);
   if (!symbol) bench_fail("%s", dlerror());
@@ -21,10 +29,9 @@ void *bench_library_symbol(void *library, const char *name) {
 
 bool bench_nvrtc_present(void) {
   static const char *const names[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so",
-                                      "/usr/local/cuda/lib64/libnvrtc.so"};
+                                      "/usr/local/cuda/lib64/libnvrtc.so", NULL};
   if (api.nvrtcCreateProgram) return true;
-  void *library = NULL;
-  for (size_t i = 0; i < sizeof names / sizeof *names && !library; i++) library = dlopen(names[i], RTLD_NOW);
+  void *library = bench_library_open("PANTILE_NVRTC_LIBRARY", names);
   if (!library) return false;
   FUNCTIONS(BENCH_LOOK_UP)
   return true;

@@ -9,6 +9,9 @@
 #define BENCH_DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses): a member's name */
 #define BENCH_LOOK_UP(name) *(void **)&api.name = bench_library_symbol(library, BENCH_QUOTE(name));
 void *bench_library_symbol(void *library, const char *name);
+/* The library that Pantile would open: the one that the variable names, else the first of `names`, which end with NULL.
+ */
+void *bench_library_open(const char *variable, const char *const *names);
 
 typedef struct bench_cubin {
   char *code, *ptx, *log; /* `code` is NULL if the build failed; the log has ptxas's figures */

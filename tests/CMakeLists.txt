@@ -1,8 +1,5 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
-# Every test runs with the verifier on and with a cache of its own build tree.
-set(PANTILE_TEST_ENVIRONMENT "PANTILE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache" "PANTILE_VERIFY=1")
-
 # A cmocka program that may use the library's internal headers. TEST_DIR is the folder of its source.
 function(pantile_unit_test name)
   add_executable(test_${name} ${ARGN})

@@ -1,0 +1,41 @@
+# A thin front for CMake. Each goal first installs the packages that it lacks.
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_OPTIONS ?=
+TEST_OPTIONS ?=
+BENCH_OPTIONS ?=
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo test bench gpu-check clean
+.NOTPARALLEL:
+
+# $(call build,PACKAGE GROUPS,TREE,CMAKE OPTIONS,TARGET)
+define build
+	@scripts/setup $(1)
+	@cmake -S . -B $(2) --log-level=WARNING $(3) $(CMAKE_OPTIONS)
+	@cmake --build $(2) --parallel $(JOBS) --target $(4)
+endef
+
+# The library, the command at build/pantile, and the examples.
+all:
+	$(call build,build,$(BUILD),,all)
+
+demo:
+	$(call build,build,$(BUILD),,pantile_cli example_transpose)
+	@$(BUILD)/examples/transpose
+
+test:
+	$(call build,build test,$(BUILD),-DPANTILE_TESTS=ON -DPANTILE_BENCH=ON,all)
+	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(TEST_OPTIONS)
+
+bench:
+	$(call build,build bench,$(BUILD),-DPANTILE_BENCH=ON,benchmarks)
+	@$(BUILD)/bench-cpu --json $(BUILD)/bench-cpu.json $(BENCH_OPTIONS)
+
+# A folder to copy to a machine with an NVIDIA GPU. It has an optimised tree of its own.
+gpu-check:
+	$(call build,build bench gpu-check,$(BUILD)/release,-DCMAKE_BUILD_TYPE=Release -DPANTILE_TESTS=ON -DPANTILE_BENCH=ON,gpu-check-programs)
+	@scripts/pack-gpu-check $(BUILD)/release $(BUILD)/gpu-check
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,15 @@
+# The target gpu-check-programs builds what scripts/pack-gpu-check gathers, and gpu-check-programs.txt lists the files.
+if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/api)
+  get_directory_property(api_tests DIRECTORY ${PROJECT_SOURCE_DIR}/tests/api BUILDSYSTEM_TARGETS)
+endif()
+list(FILTER api_tests INCLUDE REGEX "^test_api")
+set(programs pantile_cli language ${api_tests})
+if(TARGET bench-gpu)
+  list(APPEND programs bench-gpu)
+endif()
+
+add_custom_target(gpu-check-programs)
+add_dependencies(gpu-check-programs ${programs})
+list(TRANSFORM programs REPLACE "(.+)" "$<TARGET_FILE:\\1>\n")
+string(JOIN "" listing ${programs})
+file(GENERATE OUTPUT gpu-check-programs.txt CONTENT "${listing}")

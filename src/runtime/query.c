@@ -9,20 +9,83 @@
 
 #include <stdlib.h>
 #include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static bool is_integer(const pnt_param *param) {
+  return !param->info.is_buffer && param->info.type >= PNT_BOOL && param->info.type <= PNT_U64;
+}
+
+static int64_t largest_value(const pnt_param *param) {
+  uint64_t most = pnt_integer_max(param->info.type);
+  return most < PNT_TOO_LARGE ? (int64_t)most : PNT_TOO_LARGE;
+}
+
+static void set_integer(pnt_call *call, const pnt_param *param, int64_t value) {
+  pnt_value_store((ir_type_kind)param->info.type, (ir_value){.integer = value}, call->params + param->frame);
+}
+
+/* ---- Scalars that were left out ----
+ * The planner needs the size of the problem, but the code rarely does. So where only code is wanted, an unset integer
+ * stands for a large size, provided that half of that size gives the same variants. */
+
+static int64_t stand_in(const pnt_param *param) { return pnt_min(4096, largest_value(param)); }
+
+/* A hash of the key that each region is last launched with, or 0 if the call cannot be planned. */
+static uint64_t hash_keys(pnt_call *call) {
+  if (pnt_call_rehearse(call, NULL, NULL) != PNT_OK) return 0;
+  const ir_summary *summary = call->kernel->summary;
+  uint64_t hash = 0;
+  for (int i = 0; i < summary->regions.count; ++i) {
+    size_t bytes = call->steps[i].was_met ? (size_t)pnt_word_count(&summary->regions.items[i]) * sizeof(int64_t) : 0;
+    hash = XXH3_64bits_withSeed(call->steps[i].plan.key, bytes, hash);
+  }
+  return hash | 1;
+}
+
+static bool code_ignores(pnt_call *call, const pnt_param *param) {
+  set_integer(call, param, stand_in(param) / 2);
+  uint64_t with_half = hash_keys(call);
+  set_integer(call, param, stand_in(param));
+  return with_half && with_half == hash_keys(call);
+}
+
+static pnt_status bind_with_stand_ins(pnt_call *call, const pnt_query *query) {
+  const pnt_kernel *kernel = query->kernel;
+  int count = kernel->summary->params.count;
+  for (int i = 0; i < count; ++i) call->needed[i] &= !is_integer(&kernel->params[i]);
+  PNT_TRY(pnt_arguments_bind(kernel, query->args, query->count, call->needed, call->params));
+  pnt_plan_needed_params(kernel->summary, call->needed);
+  for (int i = 0; i < count; ++i) {
+    call->needed[i] &= query->args[i].kind == PNT_ARG_UNSET && is_integer(&kernel->params[i]);
+    if (call->needed[i]) set_integer(call, &kernel->params[i], stand_in(&kernel->params[i]));
+  }
+  bool any_matters = false;
+  for (int i = 0; i < count; ++i) {
+    call->needed[i] = call->needed[i] && !code_ignores(call, &kernel->params[i]);
+    any_matters |= call->needed[i];
+  }
+  pnt_call_forget(call);
+  return any_matters ? pnt_arguments_bind(kernel, query->args, query->count, call->needed, call->params) : PNT_OK;
+}
+
+/* ---- Setting up ---- */
 
 static pnt_status set_up(pnt_call *call, const pnt_query *query) {
   pnt_stream *stream = NULL;
   PNT_TRY(pnt_call_set_options(call, query->options, &stream));
   if (query->is_general) return PNT_OK;
   pnt_plan_needed_params(query->kernel->summary, call->needed);
+  if (query->wants_code && query->args) return bind_with_stand_ins(call, query);
   if (query->unknown) call->needed[query->unknown - query->kernel->params] = false;
   return pnt_arguments_bind(query->kernel, query->args, query->count, call->needed, call->params);
 }
 
 pnt_status pnt_query_run(const pnt_query *query, pnt_status (*answer)(pnt_call *call, void *data), void *data) {
   pnt_call *call = NULL;
-  PNT_TRY(pnt_call_create(query->kernel, query->builds, &call));
+  PNT_TRY(pnt_call_create(query->kernel, false, &call));
   pnt_status status = set_up(call, query);
+  call->builds = query->builds;
   if (status == PNT_OK) status = answer(call, data);
   pnt_call_free(call);
   return status;
@@ -54,7 +117,13 @@ static pnt_status prepare(pnt_call *call, void *data) {
 pnt_status pnt_kernel_prepare(pnt_kernel *kernel, const pnt_launch_options *options, const pnt_arg *args,
                               size_t count) {
   PNT_REQUIRE(kernel);
-  pnt_query query = {kernel, options, args, count, .builds = true, .is_general = asks_for_general(kernel, args, count)};
+  pnt_query query = {kernel,
+                     options,
+                     args,
+                     count,
+                     .builds = true,
+                     .is_general = asks_for_general(kernel, args, count),
+                     .wants_code = true};
   return pnt_query_run(&query, prepare, &query);
 }
 
@@ -123,7 +192,8 @@ pnt_status pnt_kernel_text(pnt_kernel *kernel, const pnt_launch_options *options
   if ((unsigned)kind > PNT_TEXT_PTX) return pnt_fail(PNT_ERROR_ARGUMENT, "%d is not a pnt_text_kind", (int)kind);
   if (kind == PNT_TEXT_PTX && kernel->device->hardware.target.dialect != PNT_DIALECT_CUDA)
     return pnt_fail(PNT_ERROR_ARGUMENT, "PTX is for CUDA devices, not for %s", kernel->device->name);
-  pnt_query query = {kernel, options, args, count, .is_general = asks_for_general(kernel, args, count)};
+  pnt_query query = {
+      kernel, options, args, count, .is_general = asks_for_general(kernel, args, count), .wants_code = true};
   return pnt_query_run(&query, list_variants, &(listing){.is_general = query.is_general, .kind = kind, .result = text});
 }
 
@@ -200,8 +270,7 @@ pnt_status pnt_kernel_max_scratch(pnt_kernel *kernel, const pnt_launch_options *
 }
 
 static pnt_status attempt_scalar(pnt_call *call, search *sought, int64_t value) {
-  pnt_value_store((ir_type_kind)sought->param->info.type, (ir_value){.integer = value},
-                  call->params + sought->param->frame);
+  set_integer(call, sought->param, value);
   return pnt_call_rehearse(call, NULL, NULL);
 }
 
@@ -210,8 +279,7 @@ static pnt_status attempt_scalar(pnt_call *call, search *sought, int64_t value) 
 static pnt_status find_max_scalar(pnt_call *call, void *data) {
   search *sought = data;
   const pnt_param *param = sought->param;
-  uint64_t type_max = pnt_integer_max(param->info.type);
-  int64_t most = type_max < PNT_TOO_LARGE ? (int64_t)type_max : PNT_TOO_LARGE;
+  int64_t most = largest_value(param);
   call->request.no_spill = true;
   sought->best = pnt_max(1, pnt_value_load((ir_type_kind)param->info.type, call->params + param->frame).integer);
   pnt_status status = attempt_scalar(call, sought, sought->best);
@@ -236,7 +304,7 @@ pnt_status pnt_kernel_max_scalar(pnt_kernel *kernel, const pnt_launch_options *o
   const pnt_param *param = NULL;
   for (int i = 0; i < kernel->summary->params.count; ++i)
     if (strcmp(kernel->params[i].info.name, name) == 0) param = &kernel->params[i];
-  if (!param || param->info.is_buffer || param->info.type < PNT_BOOL || param->info.type > PNT_U64)
+  if (!param || !is_integer(param))
     return pnt_fail(PNT_ERROR_ARGUMENT, "kernel '%s' has no integer parameter '%s'", kernel->summary->name, name);
   search sought = {.attempt = attempt_scalar, .param = param};
   PNT_TRY(pnt_query_run(&(pnt_query){kernel, options, args, count, .unknown = param}, find_max_scalar, &sought));

@@ -12,6 +12,7 @@ typedef struct pnt_query {
   size_t count;
   bool builds;
   bool is_general;          /* there are no arguments to look at */
+  bool wants_code;          /* only the variants matter, not the plan's figures */
   const pnt_param *unknown; /* a scalar that may be unset, or NULL */
 } pnt_query;
 

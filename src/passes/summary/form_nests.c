@@ -117,6 +117,15 @@ static void add_marks(chain *c, const ir_marks *marks) {
   add_reductions(c->draft->ctx, all, marks->reductions.items, marks->reductions.count);
 }
 
+/* Whether an int iterator may get further from its start than an int can say. It cannot if it stays on one side of zero,
+ * or if its start cancelled out of the count. */
+static bool may_span_far(pnt_ctx *ctx, const ir_stmt *loop, ir_expr *count) {
+  const ir_range *range = &loop->range;
+  const ir_expr *low = range->compare == IR_LT || range->compare == IR_LE ? range->begin : range->end;
+  if (pnt_expr_is_int(range->step, 1) || (low->kind == IR_INT && low->integer >= 0)) return false;
+  return !pnt_launch_time(ctx, count) || pnt_launch_time(ctx, range->begin);
+}
+
 static ir_block descend(chain *c, ir_block block);
 
 /* Takes in one loop, and gives its body with the iterator declared at the top. */
@@ -142,7 +151,9 @@ static ir_block enter(chain *c, ir_stmt *loop) {
   ir_expr *step = settle(c, loop->range.step, pnt_format(ctx, "%s_step", iterator->name));
   bool up = loop->range.compare == IR_LT || loop->range.compare == IR_LE;
   if (up && pnt_expr_is_int(begin, 0) && pnt_expr_is_int(step, 1)) index->name = iterator->name;
-  ir_expr *distance = pnt_expr_binary(ctx, IR_MUL, pnt_expr_var(ctx, index), step);
+  ir_expr *steps = pnt_expr_var(ctx, index);
+  if (may_span_far(ctx, loop, count)) steps = pnt_expr_cast(ctx, pnt_type_scalar(IR_I64), steps);
+  ir_expr *distance = pnt_expr_binary(ctx, IR_MUL, steps, step);
   ir_block body =
       pnt_block_of(ctx, pnt_stmt_declare(ctx, iterator, pnt_expr_binary(ctx, up ? IR_ADD : IR_SUB, begin, distance)));
   pnt_map_set(ctx, &c->values, iterator, pnt_expr_substitute(ctx, iterator->init, &c->values));

@@ -146,6 +146,8 @@ ir_expr *pnt_token_constant(pnt_ctx *ctx, const pnt_token *token) {
   return pnt_expr_at(ctx, expr, token->loc);
 }
 
+pnt_text pnt_token_bytes(pnt_ctx *ctx, const pnt_token *token) { return unescape(ctx, token); }
+
 const char *pnt_token_string(pnt_ctx *ctx, const pnt_token *token) {
   pnt_text text = unescape(ctx, token);
   return pnt_text_string(&text);

@@ -2,6 +2,7 @@
 #ifndef PNT_FRONT_TOKEN_H
 #define PNT_FRONT_TOKEN_H
 
+#include "base/text.h"
 #include "front/front.h"
 
 typedef enum pnt_token_kind {
@@ -33,5 +34,7 @@ pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input);
 ir_expr *pnt_token_constant(pnt_ctx *ctx, const pnt_token *token);
 /* The characters of a PNT_TOKEN_STRING, with escapes resolved. */
 const char *pnt_token_string(pnt_ctx *ctx, const pnt_token *token);
+/* The same with their number, as they may hold a NUL. */
+pnt_text pnt_token_bytes(pnt_ctx *ctx, const pnt_token *token);
 
 #endif

@@ -90,7 +90,7 @@ static void parse_tile(parser *p, attribute *a) {
 
 static bool combines(const symbol *s, const ir_type *type) {
   const signature *sig = s->signature;
-  if (s->function->is_kernel || sig->parameters.count != 2 || !pnt_type_equal(s->function->result, type)) return false;
+  if (sig->parameters.count != 2 || !pnt_type_equal(s->function->result, type)) return false;
   for (int i = 0; i < 2; ++i)
     if (sig->parameters.items[i].is_reference || !pnt_type_equal(sig->parameters.items[i].type, type)) return false;
   return true;
@@ -117,7 +117,7 @@ static void parse_reduce(parser *p, attribute *a) {
   ir_reduction *r = &a->reduction;
   const pnt_token *how = advance(p);
   symbol *function = how->kind == PNT_TOKEN_NAME ? pnt_scope_find(p, how) : NULL;
-  if (function && function->kind != SYMBOL_FUNCTION) function = NULL;
+  if (function && (function->kind != SYMBOL_FUNCTION || function->function->is_kernel)) function = NULL;
   if (function) {
     r->function = function->function;
     p->is_muted |= function->is_poisoned;
@@ -299,7 +299,7 @@ static void parse_alignas(parser *p, attributes *list) {
   attribute *a = add(p, list, AT_ALIGNED, advance(p)->loc);
   pnt_parse_expect(p, "(");
   if (pnt_starts_type(p, 0))
-    pnt_require_complete(p, pnt_parse_type_name(p, &a->number), a->loc, "the operand of _Alignas");
+    pnt_require_complete(p, pnt_parse_measured_type(p, &a->number), a->loc, "the operand of _Alignas");
   else a->number = parse_power_of_two(p, "an alignment", 0, MAX_ALIGNMENT);
   pnt_parse_expect(p, ")");
 }

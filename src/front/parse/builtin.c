@@ -157,7 +157,7 @@ static operand parse_allocation(parser *p, const pnt_token *name, ir_builtin bui
   pnt_loc loc = peek(p)->loc;
   if (!pnt_starts_type(p, 0) && (!is_identifier(p, peek(p)) || pnt_scope_find(p, peek(p))))
     pnt_parse_abandon(p, loc, usage);
-  const ir_type *type = pnt_parse_type_name(p, &align);
+  const ir_type *type = pnt_parse_measured_type(p, &align);
   if (pnt_require_complete(p, type, loc, "what is allocated") && pnt_type_is_variable(type))
     pnt_parse_error(p, loc, "what is allocated must have a constant size; multiply the count instead");
   if (!consume(p, ",")) pnt_parse_abandon(p, peek(p)->loc, usage);
@@ -173,7 +173,7 @@ static operand parse_allocation(parser *p, const pnt_token *name, ir_builtin bui
 static operand parse_offsetof(parser *p, pnt_loc loc) {
   const ir_type *size_type = pnt_type_scalar(IR_U64);
   advance(p);
-  const ir_type *type = pnt_parse_type_name(p, NULL);
+  const ir_type *type = pnt_parse_type_name(p);
   pnt_parse_expect(p, ",");
   ir_expr *offset = pnt_expr_constant(p->ctx, size_type, 0);
   for (bool is_member = true; is_member || consume(p, "["); is_member = consume(p, ".")) {

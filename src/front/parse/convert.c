@@ -47,8 +47,19 @@ static ir_expr *address_of_copy(parser *p, ir_expr *value, pnt_loc loc) {
   return pnt_expr_new(p->ctx, IR_COMMA, address->type, 2, (ir_expr *[]){store, address});
 }
 
+static ir_expr *string_table(parser *p, const ir_expr *string) {
+  int count = (int)string->type->count;
+  ir_expr **characters = pnt_new_array(p->ctx, ir_expr *, count);
+  for (int i = 0; i < count; ++i) characters[i] = pnt_expr_constant(p->ctx, string->type->base, string->string[i]);
+  ir_var *table = pnt_var_new(p->ctx, "string", string->type, string->loc);
+  table->storage = IR_CONSTANT;
+  table->init = pnt_expr_new(p->ctx, IR_AGGREGATE, pnt_type_unqualified(p->ctx, string->type), count, characters);
+  return pnt_expr_var(p->ctx, table);
+}
+
 operand pnt_operand_stored(parser *p, operand o) {
   if (o.is_lvalue) return o;
+  if (o.expr->kind == IR_STRING) return (operand){.expr = string_table(p, o.expr), .loc = o.loc, .is_lvalue = true};
   ir_expr *address = address_of_copy(p, o.expr, o.loc);
   if (address->type->kind != IR_POINTER) return pnt_operand_poison(p, o.loc);
   return (operand){.expr = pnt_expr_deref(p->ctx, address), .loc = o.loc, .is_lvalue = true};
@@ -56,8 +67,7 @@ operand pnt_operand_stored(parser *p, operand o) {
 
 ir_expr *pnt_operand_discarded(parser *p, operand o) {
   if (o.symbol && o.symbol->constant) return pnt_expr_at(p->ctx, o.symbol->constant, o.loc);
-  if (o.expr->kind == IR_STRING)
-    return pnt_operand_error(p, o.loc, "a string can only be printed, or initialize an array of char").expr;
+
   if (o.expr->type->kind != IR_ARRAY) return o.expr;
   o = pnt_operand_stored(p, o);
   if (o.expr->type->kind != IR_ARRAY) return o.expr;
@@ -99,7 +109,7 @@ bool pnt_pointers_agree(const ir_expr *a, const ir_expr *b) {
   return a->type->base->kind == IR_VOID || b->type->base->kind == IR_VOID || pnt_type_equal(a->type, b->type);
 }
 
-static bool loses_const(const ir_type *to, const ir_type *from) {
+bool pnt_loses_const(const ir_type *to, const ir_type *from) {
   for (; to->kind == IR_POINTER && from->kind == IR_POINTER;
        to = pnt_type_element(to->base), from = pnt_type_element(from->base))
     if (pnt_type_element(from->base)->is_const && !pnt_type_element(to->base)->is_const) return true;
@@ -112,7 +122,8 @@ ir_expr *pnt_operand_convert(parser *p, operand o, const ir_type *type, const ch
   bool fits = pnt_type_is_number(type) ? pnt_type_is_number(from) || (type->kind == IR_BOOL && from->kind == IR_POINTER)
               : type->kind == IR_POINTER ? pnt_pointers_agree(&(ir_expr){.kind = IR_VAR, .type = type}, value)
                                          : pnt_type_equal(type, from);
-  if (fits && !loses_const(type, from)) return pnt_type_is_scalar(type) ? pnt_expr_cast(p->ctx, type, value) : value;
+  if (fits && !pnt_loses_const(type, from))
+    return pnt_type_is_scalar(type) ? pnt_expr_cast(p->ctx, type, value) : value;
   pnt_parse_error(p, o.loc, "%s needs '%s', but this is '%s'%s", what, spell(p, pnt_type_unqualified(p->ctx, type)),
                   spell(p, pnt_type_unqualified(p->ctx, from)), fits ? "; the const would be lost" : "");
   return pnt_operand_poison(p, o.loc).expr;

@@ -82,10 +82,14 @@ static void parse_steps(parser *p, declarator *d, declarator_form form, steps *l
 }
 
 /* What the type holds for an extent that is not a constant; NULL after an error. */
-static ir_expr *runtime_extent(parser *p, const step *s, const declarator *d) {
+static ir_expr *runtime_extent(parser *p, const step *s, const declarator *d, declarator_form form) {
   ir_expr *value = s->extent;
   const char *name = d->name ? d->name->text : "array";
-  if (p->extents == EXTENT_DIRECT) return value;
+  if (form == DECLARATOR_MEASURED) return value;
+  if (form == DECLARATOR_ABSTRACT && pnt_expr_has_effects(value)) {
+    pnt_parse_error(p, s->loc, "in a cast, an extent cannot call a function or change a variable; compute it first");
+    return NULL;
+  }
   if (p->extents == EXTENT_REPEATED && value->kind == IR_VAR && value->var->type->is_const) return value;
   if (p->extents == EXTENT_REPEATED) {
     pnt_parse_error(p, s->loc, "in the test or step of a loop, an extent must be a constant or a const variable");
@@ -103,11 +107,12 @@ static ir_expr *runtime_extent(parser *p, const step *s, const declarator *d) {
   return pnt_expr_at(p->ctx, pnt_expr_var(p->ctx, var), s->loc);
 }
 
-static const ir_type *array_of(parser *p, const ir_type *base, const step *s, const declarator *d) {
+static const ir_type *array_of(parser *p, const ir_type *base, const step *s, const declarator *d,
+                               declarator_form form) {
   if (!pnt_require_complete(p, base, s->loc, "an element of an array")) base = pnt_type_scalar(IR_I32);
   if (!s->extent) return pnt_type_array(p->ctx, base, IR_COUNT_UNKNOWN);
   if (s->extent->kind != IR_INT) {
-    ir_expr *extent = runtime_extent(p, s, d);
+    ir_expr *extent = runtime_extent(p, s, d, form);
     return extent ? pnt_type_runtime_array(p->ctx, base, extent) : pnt_type_array(p->ctx, base, 1);
   }
   int64_t count = s->extent->integer;
@@ -136,10 +141,10 @@ static void apply_step(parser *p, declarator *d, const step *s, bool is_last, de
     d->is_restrict = s->is_restrict && is_last;
     d->align = 0;
   } else if (s->kind == STEP_ARRAY) {
-    d->type = array_of(p, d->type, s, d);
+    d->type = array_of(p, d->type, s, d, form);
   } else if (s->kind == STEP_REFERENCE) {
     d->is_reference = true;
-    if (!is_last || form == DECLARATOR_ABSTRACT)
+    if (!is_last || form >= DECLARATOR_ABSTRACT)
       pnt_parse_error(p, s->loc, "only a parameter or a local variable can be a reference; use a pointer");
   } else if (is_last && form == DECLARATOR_NAMED) {
     d->signature = s->signature;
@@ -167,15 +172,22 @@ declarator pnt_parse_declarator(parser *p, const specifiers *spec, declarator_fo
 }
 
 /* type-name := specifiers abstract-declarator */
-const ir_type *pnt_parse_type_name(parser *p, int *align) {
+static declarator parse_type_name(parser *p, declarator_form form) {
   specifiers spec = pnt_parse_specifiers(p, (attributes){0});
   if (spec.storage != NOT_KEYWORD)
     pnt_parse_error(p, spec.loc, "a type cannot be 'typedef', 'static' or 'extern' here");
-  declarator d = pnt_parse_declarator(p, &spec, DECLARATOR_ABSTRACT);
+  declarator d = pnt_parse_declarator(p, &spec, form);
   static const attribute_kind hints[] = {AT_RESTRICT, AT_GLOBAL, AT_GLOBAL_PTR, AT_SHARED};
   for (int i = 0; d.type->kind == IR_POINTER && i < PNT_COUNT(hints); ++i) pnt_attributes_take(&d.attributes, hints[i]);
-  int asked = (int)pnt_max(d.align, pnt_attributes_alignment(&d.attributes));
+  d.align = (int)pnt_max(d.align, pnt_attributes_alignment(&d.attributes));
   pnt_attributes_finish(p, &d.attributes);
-  if (align) *align = (int)pnt_max(asked, pnt_type_align(d.type));
+  return d;
+}
+
+const ir_type *pnt_parse_type_name(parser *p) { return parse_type_name(p, DECLARATOR_ABSTRACT).type; }
+
+const ir_type *pnt_parse_measured_type(parser *p, int *align) {
+  declarator d = parse_type_name(p, DECLARATOR_MEASURED);
+  *align = (int)pnt_max(d.align, pnt_type_align(d.type));
   return d.type;
 }

@@ -1,8 +1,6 @@
 /* The grammar of expressions. What each operator accepts and gives is in typing.c. */
 #include "front/parse/parser.h"
 
-#include "base/text.h"
-
 static operand parse_cast(parser *p);
 static operand parse_unary(parser *p);
 
@@ -24,11 +22,33 @@ static void end_chain(parser *p, int outer) {
   if (outer > p->chain) p->chain = outer;
 }
 
-const char *pnt_parse_string(parser *p) {
+static pnt_text parse_strings(parser *p) {
   pnt_text text = {.ctx = p->ctx};
   if (peek(p)->kind != PNT_TOKEN_STRING) pnt_parse_expected(p, "a string literal");
-  while (peek(p)->kind == PNT_TOKEN_STRING) pnt_text_put(&text, pnt_token_string(p->ctx, advance(p)));
+  while (peek(p)->kind == PNT_TOKEN_STRING) {
+    if (peek(p)->text[0] != '"' && peek(p)->text[1] != '8')
+      pnt_parse_error(p, peek(p)->loc, "wide strings are not supported");
+    pnt_text part = pnt_token_bytes(p->ctx, advance(p));
+    pnt_text_append(&text, pnt_text_string(&part), part.length);
+  }
+  return text;
+}
+
+const char *pnt_parse_string(parser *p) {
+  pnt_text text = parse_strings(p);
   return pnt_text_string(&text);
+}
+
+/* It stays an IR_STRING, of array type, until its context shows whether it is printed, copied or kept as a table. */
+static operand parse_string_literal(parser *p) {
+  pnt_loc loc = peek(p)->loc;
+  pnt_text text = parse_strings(p);
+  const ir_type *character = pnt_type_qualified(p->ctx, pnt_type_scalar(IR_I8), true, false);
+  ir_expr *string =
+      pnt_expr_new(p->ctx, IR_STRING, pnt_type_array(p->ctx, character, (int64_t)text.length + 1), 0, NULL);
+  string->string = pnt_text_string(&text);
+  string->loc = loc;
+  return (operand){.expr = string, .loc = loc, .is_literal = true};
 }
 
 static operand variable(parser *p, const symbol *s, pnt_loc loc) {
@@ -58,7 +78,9 @@ static operand parse_name(parser *p) {
   const pnt_token *name = advance(p);
   symbol *s = pnt_scope_find(p, name);
   operand result = {0};
-  if (!s && at(p, "(") && pnt_parse_builtin(p, name, &result)) return result;
+  /* Nothing can call a kernel, so one named `max` does not hide the built-in. */
+  bool is_free = !s || (s->kind == SYMBOL_FUNCTION && s->function->is_kernel);
+  if (is_free && at(p, "(") && pnt_parse_builtin(p, name, &result)) return result;
   if (!s) {
     pnt_scope_report_unknown(p, name, false);
     pnt_parse_skip_arguments(p);
@@ -80,13 +102,7 @@ static operand parse_primary(parser *p) {
     value->loc = token->loc;
     return rvalue(value, token->loc);
   }
-  if (token->kind == PNT_TOKEN_STRING) {
-    const ir_type *type = pnt_type_pointer(p->ctx, pnt_type_qualified(p->ctx, pnt_type_scalar(IR_I8), true, false));
-    ir_expr *string = pnt_expr_new(p->ctx, IR_STRING, type, 0, NULL);
-    string->string = pnt_parse_string(p);
-    string->loc = token->loc;
-    return rvalue(string, token->loc);
-  }
+  if (token->kind == PNT_TOKEN_STRING) return parse_string_literal(p);
   if (token->kind == PNT_TOKEN_NAME && pnt_starts_type(p, 0)) return parse_conversion(p);
   if (is_identifier(p, token)) return parse_name(p);
   if (consume(p, "(")) {
@@ -156,17 +172,14 @@ static operand parse_measure(parser *p) {
   const ir_type *size_type = pnt_type_scalar(IR_U64), *type = NULL;
   int align = 0;
   if (at_parenthesized_type(p)) {
-    extent_rule extents = p->extents;
     advance(p);
-    p->extents = EXTENT_DIRECT;
-    type = pnt_parse_type_name(p, &align);
-    p->extents = extents;
+    type = pnt_parse_measured_type(p, &align);
     pnt_parse_expect(p, ")");
     if (at(p, "{")) type = parse_postfix(p, type, loc).expr->type;
   } else {
     const ir_expr *expr = parse_unary(p).expr;
     type = expr->type;
-    if (expr->kind == IR_STRING) type = pnt_type_array(p->ctx, type->base, (int64_t)strlen(expr->string) + 1);
+
     if (is_size && expr->kind == IR_VAR && expr->var->storage == IR_EXTERN_SHARED)
       return rvalue(pnt_expr_at(p->ctx, pnt_expr_builtin(p->ctx, IR_EXTERN_BYTES, size_type, 0, NULL), loc), loc);
     align = pnt_type_align(type);
@@ -207,7 +220,7 @@ static operand parse_cast(parser *p) {
   if (!at_parenthesized_type(p) && !at_cast_to_unknown(p)) return parse_unary(p);
   pnt_parse_descend(p);
   pnt_loc loc = advance(p)->loc;
-  const ir_type *type = pnt_parse_type_name(p, NULL);
+  const ir_type *type = pnt_parse_type_name(p);
   pnt_parse_expect(p, ")");
   operand o = at(p, "{") ? parse_postfix(p, type, loc) : pnt_check_cast(p, type, parse_cast(p), loc);
   ascend(p);

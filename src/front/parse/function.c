@@ -102,12 +102,17 @@ static void check_helper(parser *p, const declarator *d) {
                       "@specialize belongs on a parameter of the kernel, not of a helper");
 }
 
+static bool same_parameter(const parameter *a, const parameter *b) {
+  if (a->is_reference != b->is_reference || !pnt_type_equal(a->type, b->type)) return false;
+  if (a->is_reference) return pnt_type_element(a->type)->is_const == pnt_type_element(b->type)->is_const;
+  return !pnt_loses_const(a->type, b->type) && !pnt_loses_const(b->type, a->type);
+}
+
 static bool same_signature(const symbol *s, const declarator *d, bool is_kernel) {
   const signature *a = s->signature, *b = d->signature;
   if (s->function->is_kernel != is_kernel || a->parameters.count != b->parameters.count) return false;
   for (int i = 0; i < a->parameters.count; ++i)
-    if (a->parameters.items[i].is_reference != b->parameters.items[i].is_reference ||
-        !pnt_type_equal(a->parameters.items[i].type, b->parameters.items[i].type) ||
+    if (!same_parameter(&a->parameters.items[i], &b->parameters.items[i]) ||
         !pnt_type_equal(a->vars.items[i]->type, b->vars.items[i]->type))
       return false;
   return pnt_type_equal(s->function->result, d->type);
@@ -166,7 +171,7 @@ static void check_jumps(parser *p) {
 }
 
 /* function-body := '{' block-items */
-static void parse_function_body(parser *p, ir_function *function, const declarator *d, bool levels_unknown) {
+static void parse_function_body(parser *p, ir_function *function, const declarator *d) {
   const signature *sig = d->signature;
   int errors = p->ctx->error_count;
   function->params = sig->vars;
@@ -178,7 +183,7 @@ static void parse_function_body(parser *p, ir_function *function, const declarat
   p->extents = EXTENT_DECLARED;
   p->around = (surroundings){.level = function->is_kernel ? LEVEL_LAUNCH : LEVEL_HELPER};
   p->has_outer = false;
-  p->levels_unknown = levels_unknown;
+
   pnt_scope_open(p);
   for (int i = 0; i < sig->symbols.count; ++i) pnt_scope_bind(p, sig->symbols.items[i]);
   if (!function->is_kernel) declare_views(p, sig);
@@ -186,7 +191,7 @@ static void parse_function_body(parser *p, ir_function *function, const declarat
   pnt_parse_block_items(p);
   pnt_scope_close(p);
   check_jumps(p);
-  p->is_muted = errors != p->ctx->error_count;
+  p->is_muted = p->levels_unknown || errors != p->ctx->error_count;
   if (function->is_kernel && !p->has_outer)
     pnt_parse_error(p, d->loc,
                     "the kernel '%s' has no @outer loop, so it would launch nothing; mark its outermost parallel loop "
@@ -209,8 +214,12 @@ bool pnt_parse_function(parser *p, const declarator *d) {
   symbol *s = declare_function(p, d, is_kernel);
   s->is_poisoned |= p->is_muted;
   if (!at(p, "{")) return false;
-  if (p->around.level == LEVEL_FILE && !p->out) parse_function_body(p, s->function, d, p->levels_unknown);
-  else pnt_parse_abandon(p, d->loc, "a function cannot be defined inside another; is a '}' missing above?");
+  if (p->out) {
+    /* Every later function would be reported too. */
+    pnt_error_at(p->ctx, d->loc, "a function cannot be defined inside another; is a '}' missing above?");
+    pnt_stop_on_errors(p->ctx);
+  }
+  parse_function_body(p, s->function, d);
   return true;
 }
 

@@ -2,7 +2,7 @@
  * object down to the next slot says where a value goes: designators set the path, and left-out braces lengthen it. */
 #include "front/parse/parser.h"
 
-enum { MAX_ELEMENTS = 1 << 22 };
+enum { MAX_ELEMENTS = 1 << 20 };
 
 typedef struct slot {
   const ir_type *type;
@@ -112,7 +112,7 @@ static bool is_text(const ir_type *type) {
 
 static void fill_with_string(parser *p, slot *s, operand text) {
   const char *chars = text.expr->string;
-  int64_t length = (int64_t)strlen(chars), room = part_count(s->type);
+  int64_t length = text.expr->type->count - 1, room = part_count(s->type);
   if (length > room) pnt_parse_error(p, text.loc, "this string is too long for '%s'", spell(p, s->type));
   s->parts.count = 0;
   for (int64_t i = 0; i <= length && i < room; ++i) {

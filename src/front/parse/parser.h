@@ -197,7 +197,7 @@ typedef struct jump {
 /* What becomes of an extent that is not a constant. */
 typedef enum extent_rule {
   EXTENT_DECLARED, /* it gets a variable, declared in `out` */
-  EXTENT_DIRECT,   /* the type is only measured, so it holds the expression itself */
+
   EXTENT_REPEATED, /* in a loop's test or step, where nothing can be declared: it must be a const variable */
   EXTENT_CONSTANT  /* an error */
 } extent_rule;
@@ -327,7 +327,12 @@ typedef struct declarator {
   attributes attributes; /* with those of the specifiers */
 } declarator;
 
-typedef enum declarator_form { DECLARATOR_NAMED, DECLARATOR_PARAMETER, DECLARATOR_ABSTRACT } declarator_form;
+typedef enum declarator_form {
+  DECLARATOR_NAMED,
+  DECLARATOR_PARAMETER,
+  DECLARATOR_ABSTRACT,
+  DECLARATOR_MEASURED /* abstract, in sizeof: the type is not kept, so its extents need no variables */
+} declarator_form;
 
 typedef struct record_facts {
   int depth;
@@ -343,7 +348,8 @@ void pnt_record_lay_out(parser *p, ir_record *record);
 /* The field called `name`, or the anonymous member that holds it. NULL after an error. */
 const ir_field *pnt_record_find(parser *p, const ir_type *type, const pnt_token *name);
 declarator pnt_parse_declarator(parser *p, const specifiers *spec, declarator_form form);
-const ir_type *pnt_parse_type_name(parser *p, int *align); /* `align` may be NULL */
+const ir_type *pnt_parse_type_name(parser *p);
+const ir_type *pnt_parse_measured_type(parser *p, int *align);
 /* Whether objects of the type can exist; an error about `what` if not. */
 bool pnt_require_complete(parser *p, const ir_type *type, pnt_loc loc, const char *what);
 
@@ -398,6 +404,7 @@ ir_expr *pnt_operand_bind(parser *p, operand o, const ir_type *type, const char 
 
 /* Whether two values can be compared or assigned as pointers; one may be a null constant. */
 bool pnt_pointers_agree(const ir_expr *a, const ir_expr *b);
+bool pnt_loses_const(const ir_type *to, const ir_type *from);
 
 operand pnt_check_unary(parser *p, const pnt_token *op, operand o);
 operand pnt_check_binary(parser *p, ir_op op, const pnt_token *token, operand left, operand right);

@@ -2,8 +2,6 @@
  * an int or a long, and its conversion says so with no length or with `l`. */
 #include "front/parse/parser.h"
 
-#include "base/text.h"
-
 typedef struct conversion {
   const char *start, *length, *letter; /* the `%`, the length modifier, and the conversion's letter */
 } conversion;
@@ -18,6 +16,13 @@ static conversion read_conversion(const char *percent) {
 
 static const char *quote(parser *p, conversion c) {
   return pnt_format(p->ctx, "'%.*s'", (int)(c.letter - c.start) + (*c.letter != '\0'), c.start);
+}
+
+static ir_expr *string_argument(parser *p, const ir_expr *literal, const char *text) {
+  ir_expr *string = pnt_expr_at(p->ctx, literal, literal->loc);
+  string->type = pnt_type_pointer(p->ctx, literal->type->base);
+  string->string = text;
+  return string;
 }
 
 static ir_expr *integer_argument(parser *p, conversion c, operand o, pnt_text *format) {
@@ -38,8 +43,8 @@ static ir_expr *integer_argument(parser *p, conversion c, operand o, pnt_text *f
 static ir_expr *argument(parser *p, conversion c, operand o, pnt_text *format) {
   if (strchr("diuoxXc", *c.letter)) return integer_argument(p, c, o, format);
   if (*c.letter == 's') {
-    if (o.expr->kind != IR_STRING) pnt_parse_error(p, o.loc, "%s can only print a string literal", quote(p, c));
-    return o.expr;
+    if (o.expr->kind == IR_STRING) return string_argument(p, o.expr, o.expr->string);
+    return pnt_operand_error(p, o.loc, "%s can only print a string literal", quote(p, c)).expr;
   }
   ir_expr *value = pnt_operand_value(p, o);
   if (*c.letter == 'p' ? value->type->kind == IR_POINTER : pnt_type_is_float(value->type))
@@ -78,8 +83,7 @@ operand pnt_parse_printf(parser *p, const pnt_token *name) {
       pnt_parse_error(p, given.items[i].loc, "the format has no conversion for this argument");
   if (used < given.count && !p->is_muted)
     pnt_warn_at(p->ctx, given.items[used].loc, "the format has no conversion for this argument");
-  args[0] = pnt_expr_at(p->ctx, given.items[0].expr, loc);
-  args[0]->string = pnt_text_string(&format);
+  args[0] = string_argument(p, given.items[0].expr, pnt_text_string(&format));
   return rvalue(
       pnt_expr_at(p->ctx, pnt_expr_builtin(p->ctx, IR_PRINTF, pnt_type_scalar(IR_VOID), used, args), name->loc),
       name->loc);

@@ -129,7 +129,7 @@ void pnt_scope_report_unknown(parser *p, const pnt_token *name, bool is_type) {
     }
     if (is_call) pnt_suggest_builtins(&s);
     const char *hint = pnt_suggestion_text(p, &s, "");
-    if (is_type && !s.best) hint = pnt_format(p->ctx, "; declare it, or define it as in -D %s=double", w->text);
+    if (is_type && !s.best) hint = pnt_format(p->ctx, "; declare it, or define it with -D %s=TYPE", w->text);
     pnt_error_at(p->ctx, name->loc, is_type ? "unknown type '%s'%s" : "'%s' is not declared%s", w->text, hint);
   }
   w->is_excused = true;

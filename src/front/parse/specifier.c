@@ -40,7 +40,7 @@ static const ir_type *basic_type(parser *p, const tally *t, pnt_loc loc) {
 static const ir_type *parse_typeof(parser *p) {
   advance(p);
   pnt_parse_expect(p, "(");
-  const ir_type *type = pnt_starts_type(p, 0) ? pnt_parse_type_name(p, NULL) : pnt_parse_expression(p).expr->type;
+  const ir_type *type = pnt_starts_type(p, 0) ? pnt_parse_type_name(p) : pnt_parse_expression(p).expr->type;
   pnt_parse_expect(p, ")");
   return type;
 }

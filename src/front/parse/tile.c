@@ -36,25 +36,25 @@ static ir_stmt *sole_loop(pnt_ctx *ctx, const ir_block *block, ir_block *found) 
   return last->kind == IR_BLOCK ? sole_loop(ctx, &last->body, found) : last->kind == IR_FOR ? last : NULL;
 }
 
-static spine find_spine(pnt_ctx *ctx, ir_block body, const ir_marks marks[2]) {
+static spine find_spine(pnt_ctx *ctx, ir_block body, ir_parallel level, bool hoists) {
   spine s = {.innermost = body};
   for (;;) {
     ir_block declarations = {0};
     ir_stmt *loop = sole_loop(ctx, &s.innermost, &declarations);
     ir_parallel kind = loop ? loop->marks->parallel : IR_SERIAL;
-    bool is_hoisted = kind == IR_OUTER && marks[0].parallel == IR_OUTER && marks[1].parallel == IR_INNER;
-    if (!loop || (kind != marks[1].parallel && !is_hoisted)) return s;
+    if (!loop || (kind != level && !(kind == IR_OUTER && hoists))) return s;
     pnt_block_append(ctx, &s.items, declarations);
     pnt_push(ctx, &s.items, loop);
     s.innermost = loop->body;
   }
 }
 
-/* For each variable, the outermost placement of a statement that needs it. */
+/* The variables that the statements of each placement use, each with one of its uses. */
 typedef struct needs {
   pnt_ctx *ctx;
   pnt_map by[AMONG_TEAMS + 1];
   placement current;
+  bool hoists; /* @outer loops leave the tile */
 } needs;
 
 static void need_extents(const ir_type *type, needs *n);
@@ -71,18 +71,18 @@ static void need_extents(const ir_type *type, needs *n) {
     if (type->extent) pnt_expr_visit(type->extent, need_variables, n);
 }
 
-static placement placement_of(const needs *n, const ir_stmt *stmt, bool hoists) {
-  if (stmt->kind == IR_FOR) return hoists && stmt->marks->parallel == IR_OUTER ? AMONG_TEAMS : IN_TILE;
+static placement placement_of(const needs *n, const ir_stmt *stmt) {
+  if (stmt->kind == IR_FOR) return n->hoists && stmt->marks->parallel == IR_OUTER ? AMONG_TEAMS : IN_TILE;
   return pnt_map_get(&n->by[AMONG_TEAMS], stmt->var) ? AMONG_TEAMS
          : pnt_map_get(&n->by[IN_TILE], stmt->var)   ? IN_TILE
                                                      : UNDER_GUARD;
 }
 
 static needs find_needs(pnt_ctx *ctx, const spine *s, bool hoists) {
-  needs n = {.ctx = ctx};
+  needs n = {.ctx = ctx, .hoists = hoists};
   for (int i = s->items.count - 1; i >= 0; --i) {
     ir_stmt *stmt = s->items.items[i];
-    n.current = placement_of(&n, stmt, hoists);
+    n.current = placement_of(&n, stmt);
     if (n.current == UNDER_GUARD) continue;
     ir_expr **slots[IR_MAX_SLOTS];
     for (int j = pnt_stmt_slots(stmt, slots) - 1; j >= 0; --j) pnt_expr_visit(*slots[j], need_variables, &n);
@@ -94,10 +94,10 @@ static needs find_needs(pnt_ctx *ctx, const spine *s, bool hoists) {
 }
 
 /* Appends the statements with this placement, each loop around those after it. Gives the innermost block. */
-static ir_block *place(pnt_ctx *ctx, ir_block *out, const spine *s, const needs *n, placement where, bool hoists) {
+static ir_block *place(pnt_ctx *ctx, ir_block *out, const spine *s, const needs *n, placement where) {
   for (int i = 0; i < s->items.count; ++i) {
     ir_stmt *stmt = s->items.items[i];
-    if (placement_of(n, stmt, hoists) != where) continue;
+    if (placement_of(n, stmt) != where) continue;
     pnt_push(ctx, out, stmt);
     if (stmt->kind != IR_FOR) continue;
     stmt->body = (ir_block){0};
@@ -121,10 +121,14 @@ static ir_expr *auto_size(pnt_ctx *ctx, const spine *s, pnt_loc loc) {
   return pnt_expr_at(ctx, size, loc);
 }
 
-/* An expression that keeps the value which `value` has before the loop. */
-static ir_expr *once(parser *p, const ir_stmt *loop, const char *role, ir_expr *value, bool is_launch_level) {
-  bool is_fixed = value->kind == IR_VAR && (value->type->is_const || is_launch_level);
-  if (value->kind == IR_INT || is_fixed) return value;
+/* An expression that keeps the value which `value` has before the loop. Inside @outer, nothing that was declared at
+ * launch level can change. */
+static ir_expr *once(parser *p, const ir_stmt *loop, const char *role, ir_expr *value) {
+  const ir_expr *read = value->kind == IR_CAST ? value->args[0] : value;
+  const ir_var *var = read->kind == IR_VAR ? read->var : NULL;
+  bool is_launch_level =
+      var && (p->around.level == LEVEL_LAUNCH || (var->storage == IR_PARAM && p->function->is_kernel));
+  if (value->kind == IR_INT || is_launch_level || (var && read->type->is_const)) return value;
   return pnt_block_let(p->ctx, p->out, pnt_format(p->ctx, "%s_%s", loop->var->name, role), value);
 }
 
@@ -148,7 +152,7 @@ static ir_expr *distance_to_end(pnt_ctx *ctx, const ir_range *range, ir_expr *st
   return counts_up(range) ? pnt_expr_binary(ctx, IR_SUB, end, start) : pnt_expr_binary(ctx, IR_SUB, start, end);
 }
 
-/* Appends a loop, and gives its body. A serial one is C's for loop, which must test before it steps past its bound. */
+/* Appends a loop, and gives its body. */
 static ir_block *add_loop(pnt_ctx *ctx, ir_block *out, ir_var *var, ir_range range, const ir_marks *marks) {
   ir_stmt *loop = pnt_stmt_new(ctx, marks->parallel == IR_SERIAL ? IR_LOOP : IR_FOR, var->loc);
   *loop->marks = *marks;
@@ -179,59 +183,92 @@ static bool report_stray_outer(ir_stmt *stmt, void *data) {
   return false;
 }
 
+static void check_not_needed(parser *p, const needs *n, const ir_var *iterator) {
+  const ir_expr *use = pnt_map_get(&n->by[AMONG_TEAMS], iterator);
+  if (!use) return;
+  pnt_parse_error(p, use->loc,
+                  "the bounds of a nested tiled loop cannot depend on '%s', as many values of it share one team; use "
+                  "fixed bounds and an 'if'",
+                  iterator->name);
+}
+
+static void check_hoisting(parser *p, const ir_stmt *loop, const spine *s, const needs *n) {
+  pnt_block_visit(&s->innermost, report_stray_outer, p);
+  check_not_needed(p, n, loop->var);
+  for (int i = 0; i < s->items.count; ++i) {
+    const ir_stmt *item = s->items.items[i];
+    if (item->kind == IR_FOR && item->marks->parallel == IR_INNER) check_not_needed(p, n, item->var);
+  }
+}
+
+/* The two loops, and the expressions that join them to the user's iterator. */
+typedef struct tiling {
+  ir_var *start, *local;
+  ir_range tiles, elements;
+  ir_expr *offset;   /* of the iteration from the start of its tile */
+  ir_expr *distance; /* of the loop's bound from there; NULL if nothing tests it */
+} tiling;
+
 static ir_var *counter(pnt_ctx *ctx, const ir_stmt *loop, const char *role, const ir_type *type) {
   return pnt_var_new(ctx, pnt_format(ctx, "%s_%s", loop->var->name, role), type, loop->loc);
 }
 
-void pnt_emit_tiled_loop(parser *p, const ir_stmt *loop, const attribute *tile, const ir_marks marks[2]) {
+static tiling make_tiling(parser *p, const ir_stmt *loop, ir_expr *size, bool is_guarded, bool is_serial) {
   pnt_ctx *ctx = p->ctx;
-  bool hoists = marks[0].parallel == IR_OUTER && marks[1].parallel == IR_INNER;
-  spine s = find_spine(ctx, loop->body, marks);
-  needs n = find_needs(ctx, &s, hoists);
-  if (hoists) pnt_block_visit(&s.innermost, report_stray_outer, p);
-  if (pnt_map_get(&n.by[AMONG_TEAMS], loop->var)) {
-    const ir_expr *use = pnt_map_get(&n.by[AMONG_TEAMS], loop->var);
-    pnt_parse_error(p, use->loc,
-                    "the bounds of a nested tiled loop cannot depend on '%s', as its tiles are shared by many values "
-                    "of it; use fixed bounds and an 'if'",
-                    loop->var->name);
-  }
-
-  /* Inside @outer, what was declared at launch level cannot change. */
-  bool is_launch_level = p->around.level == LEVEL_LAUNCH;
-  ir_range range = loop->range;
-  ir_expr *size = tile->values.count ? once(p, loop, "size", tile->values.items[0], is_launch_level)
-                                     : auto_size(ctx, &s, tile->loc);
-  ir_expr *step = once(p, loop, "step", range.step, is_launch_level);
-  bool is_guarded = !tile->is_unchecked && !pnt_expr_is_int(size, 1), is_serial = marks[0].parallel == IR_SERIAL;
-  ir_expr *end = is_guarded || is_serial ? once(p, loop, "end", range.end, is_launch_level) : range.end;
-  if (is_serial || pnt_expr_has_effects(range.end)) range.end = end;
-
+  tiling t = {.tiles = loop->range, .elements = {pnt_expr_int(ctx, 0), size, pnt_expr_int(ctx, 1), IR_LT}};
+  ir_expr *step = once(p, loop, "step", t.tiles.step);
+  ir_expr *end = is_guarded || is_serial ? once(p, loop, "end", t.tiles.end) : NULL;
+  /* Otherwise the bound stays as written, so that the start cancels against it. */
+  if (end && (is_serial || pnt_expr_has_effects(t.tiles.end))) t.tiles.end = end;
   const ir_type *type = tile_type(loop, size, step);
-  ir_var *start = counter(ctx, loop, "tile", is_serial && type->kind < IR_I64 ? pnt_type_scalar(IR_I64) : type);
-  ir_var *local = counter(ctx, loop, "local", pnt_type_unqualified(ctx, size->type));
+  t.start = counter(ctx, loop, "tile", is_serial && type->kind < IR_I64 ? pnt_type_scalar(IR_I64) : type);
+  t.local = counter(ctx, loop, "local", pnt_type_unqualified(ctx, size->type));
   step = pnt_expr_cast(ctx, type, step);
-  range.step = pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, type, size), step);
-  ir_block *out = place(ctx, add_loop(ctx, p->out, start, range, &marks[0]), &s, &n, AMONG_TEAMS, hoists);
-  out = add_loop(ctx, out, local, (ir_range){pnt_expr_int(ctx, 0), size, pnt_expr_int(ctx, 1), IR_LT}, &marks[1]);
+  t.tiles.step = pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, type, size), step);
+  t.offset = pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, type, pnt_expr_var(ctx, t.local)), step);
+  if (end) t.distance = distance_to_end(ctx, &t.tiles, pnt_expr_var(ctx, t.start), end);
+  return t;
+}
 
-  ir_expr *offset = pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, type, pnt_expr_var(ctx, local)), step);
-  ir_op compare = range.compare == IR_LT || range.compare == IR_GT ? IR_LT : IR_LE;
-  ir_expr *guard =
-      is_guarded ? pnt_expr_binary(ctx, compare, offset, distance_to_end(ctx, &range, pnt_expr_var(ctx, start), end))
-                 : NULL;
+/* Whether the loop reaches `offset` from the start of the tile. */
+static ir_expr *reaches(pnt_ctx *ctx, const tiling *t, ir_expr *offset) {
+  bool is_strict = t->tiles.compare == IR_LT || t->tiles.compare == IR_GT;
+  return pnt_expr_binary(ctx, is_strict ? IR_LT : IR_LE, offset, t->distance);
+}
+
+static void fill_tile(pnt_ctx *ctx, ir_block *out, const ir_stmt *loop, const tiling *t, const spine *s, const needs *n,
+                      bool is_guarded) {
+  ir_expr *guard = is_guarded ? reaches(ctx, t, t->offset) : NULL, *offset = t->offset;
   /* Bounds that use the iterator are computed outside the guard, so they get one that is in range. */
-  bool is_needed_early = pnt_map_get(&n.by[IN_TILE], loop->var) != NULL;
-  if (guard && is_needed_early) offset = pnt_expr_select(ctx, guard, offset, pnt_expr_constant(ctx, type, 0));
-  ir_expr *value = pnt_expr_binary(ctx, counts_up(&range) ? IR_ADD : IR_SUB, pnt_expr_var(ctx, start), offset);
+  bool is_needed_early = pnt_map_get(&n->by[IN_TILE], loop->var) != NULL;
+  if (guard && is_needed_early) offset = pnt_expr_select(ctx, guard, offset, pnt_expr_constant(ctx, offset->type, 0));
+  ir_expr *value = pnt_expr_binary(ctx, counts_up(&t->tiles) ? IR_ADD : IR_SUB, pnt_expr_var(ctx, t->start), offset);
   ir_stmt *iterator = pnt_stmt_declare(ctx, loop->var, value);
   if (is_needed_early) pnt_push(ctx, out, iterator);
-  out = place(ctx, out, &s, &n, IN_TILE, hoists);
+  out = place(ctx, out, s, n, IN_TILE);
   if (guard) {
     ir_stmt *test = pnt_stmt_if(ctx, guard, (ir_block){0});
     pnt_push(ctx, out, test);
     out = &test->body;
   }
   if (!is_needed_early) pnt_push(ctx, out, iterator);
-  pnt_block_append(ctx, place(ctx, out, &s, &n, UNDER_GUARD, hoists), s.innermost);
+  pnt_block_append(ctx, place(ctx, out, s, n, UNDER_GUARD), s->innermost);
+}
+
+void pnt_emit_tiled_loop(parser *p, const ir_stmt *loop, const attribute *tile, const ir_marks marks[2]) {
+  pnt_ctx *ctx = p->ctx;
+  bool hoists = marks[0].parallel == IR_OUTER && marks[1].parallel == IR_INNER;
+  spine s = find_spine(ctx, loop->body, marks[1].parallel, hoists);
+  needs n = find_needs(ctx, &s, hoists);
+  if (hoists) check_hoisting(p, loop, &s, &n);
+  ir_expr *size = tile->values.count ? once(p, loop, "size", tile->values.items[0]) : auto_size(ctx, &s, tile->loc);
+  bool is_guarded = !tile->is_unchecked && !pnt_expr_is_int(size, 1), is_serial = marks[0].parallel == IR_SERIAL;
+  tiling t = make_tiling(p, loop, size, is_guarded, is_serial);
+  ir_block *each_tile = place(ctx, add_loop(ctx, p->out, t.start, t.tiles, &marks[0]), &s, &n, AMONG_TEAMS);
+  fill_tile(ctx, add_loop(ctx, each_tile, t.local, t.elements, &marks[1]), loop, &t, &s, &n, is_guarded);
+  /* A serial loop steps past its bound, and a 64-bit counter has no wider type to do that in. */
+  if (is_serial && pnt_type_common(loop->var->type, loop->range.end->type)->kind >= IR_I64) {
+    ir_expr *is_last = pnt_expr_unary(ctx, IR_NOT, reaches(ctx, &t, t.tiles.step));
+    pnt_push(ctx, each_tile, pnt_stmt_if(ctx, is_last, pnt_block_of(ctx, pnt_stmt_new(ctx, IR_BREAK, loop->loc))));
+  }
 }

@@ -64,7 +64,7 @@ static bool split_binary(splitter *s, const ir_expr *expr, int64_t scale) {
     split(s, left, multiply_add(s, scale, right->integer, 0));
   } else if (expr->op == IR_MUL && is_constant(s, left)) {
     split(s, right, multiply_add(s, scale, left->integer, 0));
-  } else if (expr->op == IR_SHL && right->kind == IR_INT && right->integer >= 0 &&
+  } else if (expr->op == IR_SHL && may_wrap(s, expr->type) && right->kind == IR_INT && right->integer >= 0 &&
              right->integer < bits_of(expr->type) - 1) {
     split(s, left, multiply_add(s, scale, INT64_C(1) << right->integer, 0));
   } else {

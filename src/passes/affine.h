@@ -1,7 +1,8 @@
 /* Integer expressions as sums: constant + factor * atom + ...
  *
  * An atom is whatever cannot be taken apart: a variable, a read, a product of two non-constants, unsigned arithmetic
- * that may wrap. Signed arithmetic is taken not to overflow, so widening casts of it are looked through. */
+ * or a left shift, which may wrap. Signed arithmetic is taken not to overflow, so widening casts of it are looked
+ * through. */
 #ifndef PNT_PASSES_AFFINE_H
 #define PNT_PASSES_AFFINE_H
 

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_TERMS = 12, MAX_LOOKUP_DEPTH = 24, MAX_CAST_DEPTH = 4, MAX_SCANNED = 24, MAX_PROOF_STEPS = 16 };
+enum { MAX_TERMS = 12, MAX_LOOKUP_DEPTH = 24, MAX_SPLIT_DEPTH = 4, MAX_SCANNED = 24, MAX_PROOF_STEPS = 16 };
 #define MAX_FACTOR (INT64_C(1) << 48)
 
 /* Wide enough for every integer type, and for a sum of MAX_TERMS of them times MAX_FACTOR. */
@@ -223,21 +223,33 @@ static span span_of_sum(pnt_facts *facts, const ir_affine *sum) {
   return total;
 }
 
-/* Adds an atom of pnt_affine_of, or its parts where the facts show that it has not wrapped. */
-static bool add_atom(pnt_facts *facts, ir_expr *atom, int64_t factor, int depth, ir_affine *sum) {
-  if (atom->kind == IR_VAR) {
-    const fact *known = fact_of_var(facts, atom);
-    if (known && known->sum) return pnt_affine_add(facts->ctx, sum, known->sum, factor, sum);
-  } else if (depth < MAX_CAST_DEPTH && atom->count > 0 && pnt_type_is_integer(atom->args[0]->type)) {
-    span all = span_of_type(atom->type);
-    ir_expr *const *args = atom->args;
-    if (atom->kind == IR_CAST && holds(all, span_of(facts, args[0])))
-      return linearize(facts, args[0], factor, depth + 1, sum);
-    if (atom->kind == IR_BINARY && (atom->op == IR_ADD || atom->op == IR_SUB) &&
-        holds(all, binary_span(atom->op, span_of(facts, args[0]), span_of(facts, args[1]), all)))
-      return linearize(facts, args[0], factor, depth + 1, sum) &&
-             linearize(facts, args[1], atom->op == IR_ADD ? factor : -factor, depth + 1, sum);
+/* Whether an operation that may wrap is linear here, because the facts show that it does not. */
+static bool is_exact(pnt_facts *facts, const ir_expr *atom) {
+  ir_expr *const *args = atom->args;
+  if (atom->count == 0 || !pnt_type_is_integer(args[0]->type)) return false;
+  span all = span_of_type(atom->type), beyond = {all.low - 1, all.high};
+  if (atom->kind == IR_CAST) return holds(all, span_of(facts, args[0]));
+  if (atom->kind != IR_BINARY) return false;
+  bool scales = (atom->op == IR_MUL || atom->op == IR_SHL) && args[1]->kind == IR_INT && args[1]->integer >= 0;
+  if (!scales && atom->op != IR_ADD && atom->op != IR_SUB) return false;
+  return holds(all, binary_span(atom->op, span_of(facts, args[0]), span_of(facts, args[1]), beyond));
+}
+
+static bool add_operands(pnt_facts *facts, const ir_expr *atom, int64_t factor, int depth, ir_affine *sum) {
+  ir_expr *const *args = atom->args;
+  if (atom->op == IR_MUL || atom->op == IR_SHL) {
+    int64_t scale = atom->op == IR_MUL ? args[1]->integer : INT64_C(1) << args[1]->integer;
+    return !__builtin_mul_overflow(factor, scale, &factor) && linearize(facts, args[0], factor, depth, sum);
   }
+  return linearize(facts, args[0], factor, depth, sum) &&
+         (atom->count == 1 || linearize(facts, args[1], atom->op == IR_ADD ? factor : -factor, depth, sum));
+}
+
+/* Adds an atom of pnt_affine_of, or what the facts take it apart into. */
+static bool add_atom(pnt_facts *facts, ir_expr *atom, int64_t factor, int depth, ir_affine *sum) {
+  const fact *known = atom->kind == IR_VAR ? fact_of_var(facts, atom) : NULL;
+  if (known && known->sum) return pnt_affine_add(facts->ctx, sum, known->sum, factor, sum);
+  if (depth < MAX_SPLIT_DEPTH && is_exact(facts, atom)) return add_operands(facts, atom, factor, depth + 1, sum);
   ir_affine single = {.terms = {&(ir_term){atom, 1}, 1, 1}};
   return pnt_affine_add(facts->ctx, sum, &single, factor, sum);
 }

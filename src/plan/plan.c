@@ -76,7 +76,7 @@ static void write_array(pnt_planner *p, int number) {
   words[IR_ARRAY_HOME] = item->home;
   words[IR_ARRAY_OFFSET] = is_dynamic ? item->offset : 0;
   words[IR_ARRAY_BYTES] = item->bytes;
-  words[IR_ARRAY_STRIDE] = item->stride;
+  words[IR_ARRAY_STRIDE] = item->home == IR_HOME_NONE ? 0 : item->stride;
 
   pnt_array_plan *array = &plan->arrays[number];
   array->level = item->home == IR_HOME_REGISTERS ? -1 : item->home == IR_HOME_LEVEL1;
@@ -138,9 +138,15 @@ static pnt_status plan_teams(pnt_planner *p) {
   return PNT_OK;
 }
 
+static bool has_shape(const ir_region *region) {
+  for (int i = 0; i < region->captures.count; i++)
+    if (region->captures.items[i].shapes) return true;
+  return false;
+}
+
 static pnt_status plan_without_arguments(const ir_region *region, const pnt_plan_request *request, void *space,
                                          pnt_launch_plan *plan) {
-  pnt_planner p = {.region = region, .request = request, .plan = plan};
+  pnt_planner p = {.region = region, .request = request, .specialize = !has_shape(region), .plan = plan};
   start(&p, space);
   PNT_TRY(pnt_planner_count_teams(&p));
   return plan_teams(&p);

@@ -63,7 +63,8 @@ pnt_status pnt_plan_shape(const ir_region *region, const pnt_plan_request *reque
 pnt_status pnt_plan_region(const ir_summary *summary, int region, const pnt_plan_request *request,
                            const unsigned char *frame, bool specialize, void *space, pnt_launch_plan *plan);
 
-/* The key of the variant to show or build when no arguments are known: it serves any sizes that fit on chip. */
+/* The key of the variant to show or build when no arguments are known: it serves any sizes that fit on chip.
+ * If no capture shapes the region, that is its one specialised variant. */
 pnt_status pnt_plan_general_key(const ir_summary *summary, int region, const pnt_plan_request *request, void *space,
                                 const int64_t **key);
 

@@ -1,0 +1,10 @@
+foreach(name banks facts layout plans)
+  pantile_unit_test(plan_${name} ${name}.c)
+endforeach()
+
+if(CUDA_INCLUDE_DIR AND EXISTS ${CUDA_INCLUDE_DIR}/cuda_occupancy.h)
+  pantile_unit_test(plan_occupancy occupancy.c)
+  target_include_directories(test_plan_occupancy SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+else()
+  pantile_absent_test(plan_occupancy "the CUDA toolkit")
+endif()

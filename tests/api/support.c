@@ -1,0 +1,189 @@
+#include "support.h"
+
+#include "spies.h"
+
+#include <ftw.h>
+#include <pthread.h>
+
+const char *device_name;
+pnt_device *device;
+
+/* ---- Putting things back ---- */
+
+typedef enum kept_kind { DEVICE, STREAM, EVENT, BUFFER, PROGRAM, TEXT, VARIABLE } kept_kind;
+
+static struct kept {
+  kept_kind kind;
+  void *handle;     /* of a variable, its old value */
+  const char *name; /* of a variable */
+} kept[512];
+static size_t kept_count;
+static char folder[64];
+
+static void *keep(kept_kind kind, void *handle) {
+  assert_true(kept_count < COUNT(kept));
+  kept[kept_count++] = (struct kept){kind, handle, NULL};
+  return handle;
+}
+
+static void put_back(const struct kept *item) {
+  switch (item->kind) {
+  case DEVICE: pnt_device_free(item->handle); break;
+  case STREAM: pnt_stream_free(item->handle); break;
+  case EVENT: pnt_event_free(item->handle); break;
+  case BUFFER: pnt_buffer_free(item->handle); break;
+  case PROGRAM: pnt_program_free(item->handle); break;
+  case TEXT: free(item->handle); break;
+  case VARIABLE:
+    if (item->handle) setenv(item->name, item->handle, 1);
+    else unsetenv(item->name);
+    free(item->handle);
+    break;
+  }
+}
+
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+static char log_text[1 << 16];
+
+static void note(pnt_log_level level, const char *message, void *user) {
+  static const char *const levels[] = {"note", "warning", "dump"};
+  char *text = user;
+  pthread_mutex_lock(&log_lock);
+  size_t length = strlen(text);
+  snprintf(text + length, sizeof log_text - length, "[%s] %s\n", levels[level], message);
+  pthread_mutex_unlock(&log_lock);
+}
+
+int set_up(void **state) {
+  (void)state;
+  log_text[0] = '\0';
+  pnt_log_set(note, log_text);
+  device = open_device(device_name);
+  return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *place) {
+  (void)info, (void)kind, (void)place;
+  return remove(path);
+}
+
+int tear_down(void **state) {
+  (void)state;
+  spies.failing_allocation = 0;
+  spies.largest_aligned = 0;
+  spies.denies_memfd = false;
+  spies.before_process = NULL;
+  while (kept_count) put_back(&kept[--kept_count]);
+  int result = folder[0] ? nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) : 0;
+  folder[0] = '\0';
+  return result;
+}
+
+/* ---- Checks ---- */
+
+void check_status(pnt_status got, pnt_status expected, const char *const *words, const char *file, int line) {
+  while (got == expected && *words && strstr(pnt_last_error(), *words)) ++words;
+  if (got == expected && !*words) return;
+  print_error("expected status %d%s%s, but got %d: %s\n", expected, *words ? " with " : "", *words ? *words : "", got,
+              got == PNT_OK ? "" : pnt_last_error());
+  _fail(file, line);
+}
+
+const char *logged(void) { return log_text; }
+
+int occurrences(const char *text, const char *word) {
+  int count = 0;
+  for (text = strstr(text, word); text; text = strstr(text + 1, word)) ++count;
+  return count;
+}
+
+int mirror_result(int team, int size) { return size ? 2 * team + size - 1 : 0; }
+
+/* ---- Objects ---- */
+
+bool on_cpu(void) { return strcmp(pnt_device_get_info(device)->name, "cpu") == 0; }
+
+pnt_device *open_device(const char *name) {
+  char whole[256];
+  snprintf(whole, sizeof whole, "%s%s", name[0] == ',' ? device_name : "", name);
+  pnt_device *opened = NULL;
+  OK(pnt_device_open(whole, &opened));
+  return keep(DEVICE, opened);
+}
+
+pnt_stream *new_stream(pnt_device *owner) {
+  pnt_stream *stream = NULL;
+  OK(pnt_stream_create(owner, &stream));
+  return keep(STREAM, stream);
+}
+
+pnt_event *new_event(pnt_device *owner) {
+  pnt_event *event = NULL;
+  OK(pnt_event_create(owner, &event));
+  return keep(EVENT, event);
+}
+
+pnt_buffer *new_buffer(pnt_device *owner, pnt_type type, size_t count) {
+  pnt_buffer *buffer = NULL;
+  OK(pnt_buffer_create(owner, type, count, &buffer));
+  return keep(BUFFER, buffer);
+}
+
+pnt_buffer *new_ints(pnt_device *owner, size_t count, int value) {
+  pnt_buffer *buffer = new_buffer(owner, PNT_I32, count);
+  OK(pnt_buffer_fill(buffer, 0, count, &value, NULL));
+  return buffer;
+}
+
+int int_at(pnt_buffer *buffer, size_t index) {
+  int value = 0;
+  OK(pnt_buffer_read(buffer, index, 1, &value, NULL));
+  return value;
+}
+
+pnt_kernel *kernel_from(pnt_device *owner, const char *source, const pnt_build_options *options) {
+  pnt_program *program = NULL;
+  pnt_kernel *kernel = NULL;
+  OK(pnt_program_from_string(owner, source, options, &program));
+  OK(pnt_program_kernel(keep(PROGRAM, program), NULL, &kernel));
+  return kernel;
+}
+
+pnt_kernel *load_with(pnt_device *owner, const char *name, pnt_specialize policy) {
+  pnt_program *program = NULL;
+  pnt_kernel *kernel = NULL;
+  OK(pnt_program_from_string(owner, shared_kernels, &(pnt_build_options){.name = "kernels.okl", .specialize = policy},
+                             &program));
+  OK(pnt_program_kernel(keep(PROGRAM, program), name, &kernel));
+  return kernel;
+}
+
+pnt_kernel *load(const char *name) { return load_with(device, name, PNT_SPECIALIZE_NEVER); }
+
+/* ---- The surroundings ---- */
+
+void set_env(const char *name, const char *value) {
+  const char *old = getenv(name);
+  keep(VARIABLE, old ? strdup(old) : NULL);
+  kept[kept_count - 1].name = name;
+  assert_int_equal(value ? setenv(name, value, 1) : unsetenv(name), 0);
+}
+
+const char *temporary(const char *name) {
+  if (!folder[0]) {
+    snprintf(folder, sizeof folder, "/tmp/pantile-test-XXXXXX");
+    assert_non_null(mkdtemp(folder));
+  }
+  char *path = NULL;
+  assert_true(asprintf(&path, "%s/%s", folder, name) > 0);
+  return keep(TEXT, path);
+}
+
+const char *write_temporary(const char *name, const char *text) {
+  const char *path = temporary(name);
+  FILE *file = fopen(path, "w");
+  assert_non_null(file);
+  fputs(text, file);
+  assert_int_equal(fclose(file), 0);
+  return path;
+}

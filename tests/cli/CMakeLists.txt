@@ -1,0 +1,18 @@
+# The command, driven as a user drives it. NumPy writes the inputs and reads the outputs.
+find_program(PYTHON_ON_PATH python3)
+foreach(python ${PYTHON_ON_PATH} /usr/bin/python3)
+  execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(NOT failed)
+    set(python_with_numpy ${python})
+    break()
+  endif()
+endforeach()
+
+foreach(part npy run tools)
+  if(NOT python_with_numpy)
+    pantile_absent_test(cli_${part} python3-numpy)
+    continue()
+  endif()
+  add_test(NAME cli_${part} COMMAND ${python_with_numpy} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
+  set_property(TEST cli_${part} PROPERTY ENVIRONMENT ${PANTILE_TEST_ENVIRONMENT} PANTILE=$<TARGET_FILE:pantile_cli>)
+endforeach()

@@ -39,6 +39,7 @@ static bool write_text(const char *path, const char *text) {
 
 static bool compile(char *source, char *output) {
   char script[] = "exec ${REFERENCE_CC:-cc} -std=gnu11 -O0 -ffp-contract=off -fno-strict-aliasing -shared -fPIC "
+                  "-Wl,-Bsymbolic " /* a helper may have the name of a function of the C library */
                   "-Werror=implicit-function-declaration -Wno-psabi -o \"$1\" \"$0\" -lm";
   char *command[] = {"sh", "-c", script, source, output, NULL};
   capture messages;

@@ -108,7 +108,7 @@ TEST(warnings_and_dumps_go_to_the_log) {
 TEST(contraction_can_be_forbidden) {
   /* The product is 1 - 2^-26, which rounds to 1 unless it is fused with the sum. */
   pnt_kernel *kernel =
-      kernel_from(device, "@kernel void k(float a, float b, float c, float *p) { " ONCE "*p = a * b + c; }",
+      kernel_from(device, "@kernel void k(float x, float y, float z, float *p) { " ONCE "*p = x * y + z; }",
                   &(pnt_build_options){.no_fma = true});
   pnt_buffer *out = new_buffer(device, PNT_F32, 1);
   float result = 1;

@@ -11,8 +11,8 @@
 
 /* clang-format off */
 #define FUNCTIONS(X)                                                                                                   \
-  X(cuDeviceGet) X(cuDevicePrimaryCtxRetain) X(cuCtxPushCurrent) X(cuModuleLoadData) X(cuModuleUnload)                 \
-  X(cuModuleGetFunction) X(cuLaunchKernel) X(cuMemcpyDtoDAsync) X(cuGetErrorName)
+  X(cuDeviceGet) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuModuleLoadData) X(cuModuleUnload)                 \
+  X(cuModuleGetFunction) X(cuLaunchKernel) X(cuMemcpyAsync) X(cuGetErrorName)
 /* clang-format on */
 
 static struct { FUNCTIONS(BENCH_DECLARE) } api;
@@ -44,7 +44,7 @@ void bench_cuda_start(pnt_device *device) {
   CUcontext context;
   char *failure = failure_of(api.cuDeviceGet(&handle, (int)strtol(name + strlen("cuda:"), NULL, 10)));
   if (!failure) failure = failure_of(api.cuDevicePrimaryCtxRetain(&context, handle));
-  if (!failure) failure = failure_of(api.cuCtxPushCurrent(context));
+  if (!failure) failure = failure_of(api.cuCtxSetCurrent(context));
   if (failure) bench_fail("%s: %s", name, failure);
 }
 
@@ -105,7 +105,7 @@ static char *run_copy(bench_entry *entry) {
   CUdeviceptr from = (uintptr_t)pnt_buffer_native(site->buffers[0], NULL);
   CUdeviceptr to = (uintptr_t)pnt_buffer_native(site->buffers[site->problem->array_count - 1], NULL);
   CUstream stream = pnt_stream_native(pnt_device_stream(site->device));
-  return failure_of(api.cuMemcpyDtoDAsync(to, from, array->count * pnt_type_size(array->type), stream));
+  return failure_of(api.cuMemcpyAsync(to, from, array->count * pnt_type_size(array->type), stream));
 }
 
 static char *verify_copy(bench_entry *entry) {
@@ -113,7 +113,7 @@ static char *verify_copy(bench_entry *entry) {
 }
 
 void bench_site_add_cuda_copy(bench_site *site, bench_race *race) {
-  bench_entry *entry = bench_site_add(site, race, "copy", "cuMemcpyDtoD", sizeof(bench_site *));
+  bench_entry *entry = bench_site_add(site, race, "copy", "cuMemcpyAsync", sizeof(bench_site *));
   if (!entry) return;
   entry->run = run_copy;
   entry->verify = verify_copy;

@@ -1,9 +1,5 @@
 # The target gpu-check-programs builds what scripts/pack-gpu-check gathers, and gpu-check-programs.txt lists the files.
-if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/api)
-  get_directory_property(api_tests DIRECTORY ${PROJECT_SOURCE_DIR}/tests/api BUILDSYSTEM_TARGETS)
-endif()
-list(FILTER api_tests INCLUDE REGEX "^test_api")
-set(programs pantile_cli language ${api_tests})
+set(programs pantile_cli language test_api test_backend)
 if(TARGET bench-gpu)
   list(APPEND programs bench-gpu)
 endif()

@@ -2,7 +2,7 @@ include(../language/Suite.cmake)
 
 find_package(Python3 3.10 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
-  pantile_skipped_test(generated python3)
+  pantile_absent_test(generated python3)
   return()
 endif()
 

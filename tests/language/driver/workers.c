@@ -1,5 +1,6 @@
 /* Worker processes take files from a shared counter. The parent opens no device, since drivers do not survive a fork;
- * when a worker dies it reports what that worker was doing, and starts another for the files that are left. */
+ * when a worker dies it reports what that worker was doing, and starts another for the files that are left. A worker
+ * also retires after a file that failed, because a fault on a GPU lasts until its process ends. */
 #include "suite.h"
 
 #include <signal.h>
@@ -25,7 +26,9 @@ static _Noreturn void work(const settings *how, char *const *paths, size_t count
     ++tally->failed;
     exit(0);
   }
-  for (size_t i; (i = atomic_fetch_add(&shared->next, 1)) < count;) suite_run_file(how, device, paths[i], tally);
+  int failed_before = tally->failed;
+  for (size_t i; tally->failed == failed_before && (i = atomic_fetch_add(&shared->next, 1)) < count;)
+    suite_run_file(how, device, paths[i], tally);
   snprintf(tally->doing, sizeof tally->doing, "closing %s", how->device);
   pnt_device_free(device);
   exit(0);
@@ -58,9 +61,9 @@ progress suite_run(const settings *how, char *const *paths, size_t count) {
     start(how, paths, count, shared, slot);
   int status;
   for (pid_t ended; (ended = wait(&status)) > 0;)
-    for (int slot = 0; status && slot < MAX_JOBS; ++slot) {
+    for (int slot = 0; slot < MAX_JOBS; ++slot) {
       if (shared->workers[slot] != ended) continue;
-      report_death(how, &shared->tallies[slot], status);
+      if (status) report_death(how, &shared->tallies[slot], status);
       bool had_begun = shared->tallies[slot].doing[0];
       if (had_begun && shared->next < count) start(how, paths, count, shared, slot);
     }

@@ -25,7 +25,6 @@ static const emit_dialect c = {
     .restrict_word = "__restrict__", .inline_words = "static __device__ __forceinline__", .shared_word = "__shared__ ",\
     .table_words = "static __device__ const",                                                                          \
     .library_prefix = "", .float_suffix = "f",                                                                         \
-    .infinity = "__builtin_huge_valf()", .nan = "__builtin_nanf(\"\")",                                                \
     .geometry = {{"threadIdx.x", "threadIdx.y", "threadIdx.z"}, {"blockDim.x", "blockDim.y", "blockDim.z"},            \
                  {"blockIdx.x", "blockIdx.y", "blockIdx.z"}, {"gridDim.x", "gridDim.y", "gridDim.z"}},                 \
     .barriers = {"__syncthreads()", "__syncthreads()", "__syncthreads()", "__syncthreads()"},                          \
@@ -37,8 +36,16 @@ static const emit_dialect c = {
                 " threadIdx blockIdx blockDim gridDim warpSize dim3 std assert errno offsetof stdin stdout stderr"     \
                 " math_errhandling "
 
-static const emit_dialect cuda = {.preludes = {pnt_prelude_cuda, pnt_prelude_common}, CUDA_AND_HIP};
-static const emit_dialect hip = {.preludes = {pnt_prelude_hip, pnt_prelude_cuda, pnt_prelude_common}, CUDA_AND_HIP};
+/* NVRTC has no constant for infinity or NaN. It folds these divisions only in a table, where it allows no call. */
+static const emit_dialect cuda = {
+    .preludes = {pnt_prelude_cuda, pnt_prelude_common}, CUDA_AND_HIP,
+    .infinity = "__int_as_float(0x7f800000)", .nan = "__int_as_float(0x7fc00000)",
+    .table_infinity = "(1.0f / 0.0f)", .table_nan = "(-(0.0f / 0.0f))",
+};
+static const emit_dialect hip = {
+    .preludes = {pnt_prelude_hip, pnt_prelude_cuda, pnt_prelude_common}, CUDA_AND_HIP,
+    .infinity = "__builtin_inff()", .nan = "__builtin_nanf(\"\")",
+};
 
 /* OpenCL allows no bool in a buffer, a struct or a parameter. Conversions to bool are spelled `x != 0` everywhere, so
  * a byte serves. */

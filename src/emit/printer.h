@@ -17,6 +17,7 @@ typedef struct emit_dialect {
   const char *restrict_word, *inline_words, *shared_word, *table_words;
   const char *library_prefix, *float_suffix; /* sqrt is prefix + sqrt + suffix on a float */
   const char *infinity, *nan;                /* as floats */
+  const char *table_infinity, *table_nan;    /* where those are not constant expressions */
   const char *geometry[4][3];                /* from IR_THREAD_ID on, by axis */
   const char *barriers[4];                   /* by the set of ir_fence */
   const char *unroll_pragma;
@@ -38,6 +39,7 @@ typedef struct printer {
 
   pnt_text types, helpers, tables, body;
   int depth;
+  bool in_table;
   bool uses_double, uses_atomics64;
 
   pnt_map names;       /* a variable, label, record or field to its name in the output */

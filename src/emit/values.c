@@ -13,7 +13,10 @@ static const char *table_name(printer *p, const ir_var *var) {
   /* At file scope a name would collide with the dialect's functions, not hide them. */
   const char *name = pnt_emit_global_name(p, pnt_format(p->ctx, "%s_table", var->name));
   pnt_map_set(p->ctx, &p->names, var, (void *)name);
+  bool was_in_table = p->in_table;
+  p->in_table = true;
   const char *value = var->init ? pnt_emit_initializer(p, var->init) : "{0}";
+  p->in_table = was_in_table;
   const char *words = p->dialect->table_words;
   if (pnt_type_element(var->type)->kind == IR_POINTER) {
     /* The last word qualifies the pointers themselves, so it follows the star. */
@@ -69,9 +72,11 @@ static ir_spelling spell_aggregate(printer *p, const ir_expr *expr) {
 }
 
 static ir_spelling spell_nonfinite(printer *p, const ir_expr *expr) {
+  const emit_dialect *dialect = p->dialect;
+  const char *word = isnan(expr->real) ? dialect->nan : dialect->infinity;
+  if (p->in_table && dialect->table_nan) word = isnan(expr->real) ? dialect->table_nan : dialect->table_infinity;
   return SPELLING(IR_RANK_PREFIX, "%s%s%s", signbit(expr->real) ? "-" : "",
-                  expr->type->kind == IR_F64 ? "(double)" : "",
-                  isnan(expr->real) ? p->dialect->nan : p->dialect->infinity);
+                  expr->type->kind == IR_F64 ? "(double)" : "", word);
 }
 
 /* Where a pointer points, also when only the thing that it was taken from says so. */

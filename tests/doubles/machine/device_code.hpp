@@ -147,6 +147,7 @@ static inline int __popc(unsigned a) { return __builtin_popcount(a); }
 static inline int __popcll(unsigned long long a) { return __builtin_popcountll(a); }
 static inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
 static inline int __clzll(long long a) { return a ? __builtin_clzll(a) : 64; }
+static inline float __int_as_float(int a) { return __builtin_bit_cast(float, a); }
 template <class T> T __ldg(const T *p) { return *p; }
 
 #define DOUBLE_MATH1(name) float name##f(float); double name(double);

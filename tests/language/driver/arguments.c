@@ -116,7 +116,8 @@ static bool make_room(argument *arg, const test_case *test, int64_t count) {
   if (!case_option(test, "--offset", &offset)) return false;
   if (count < 0) return FAIL("%s has a negative count", arg->param->name);
   size_t size = arg->param->size ? arg->param->size : 1;
-  arg->first = GUARD_BYTES + (size_t)offset * size;
+  bool is_void = arg->param->type == PNT_UNTYPED && size == 1; /* it may be read as any type */
+  arg->first = GUARD_BYTES + (size_t)offset * (is_void ? sizeof(double) : size);
   arg->length = (size_t)count * size;
   arg->bytes = arg->first + arg->length + GUARD_BYTES;
   arg->initial = allocate(arg->bytes);

@@ -19,6 +19,10 @@ extern const char sequential_prelude[];
 /* Scratch is on the stack of a sequential program. */
 static const size_t stack_bytes = (size_t)256 << 20;
 
+/* -Bsymbolic keeps a helper that shares its name with a function of the C library from being bound to that one. */
+static char script[] = "exec ${REFERENCE_CC:-cc} -std=gnu11 -O0 -ffp-contract=off -fno-strict-aliasing -shared -fPIC "
+                       "-Wl,-Bsymbolic -Werror=implicit-function-declaration -Wno-psabi -o \"$1\" \"$0\" -lm";
+
 static char *reference_text(const test_file *file) {
   char *text = format("%s", sequential_prelude), *body = sequential_translate(file->source);
   for (const char *const *define = file->defines; *define; ++define) {
@@ -38,9 +42,6 @@ static bool write_text(const char *path, const char *text) {
 }
 
 static bool compile(char *source, char *output) {
-  char script[] = "exec ${REFERENCE_CC:-cc} -std=gnu11 -O0 -ffp-contract=off -fno-strict-aliasing -shared -fPIC "
-                  "-Wl,-Bsymbolic " /* a helper may have the name of a function of the C library */
-                  "-Werror=implicit-function-declaration -Wno-psabi -o \"$1\" \"$0\" -lm";
   char *command[] = {"sh", "-c", script, source, output, NULL};
   capture messages;
   if (!capture_begin(&messages, stderr)) return false;
@@ -65,7 +66,7 @@ static bool build(const char *text, const char *path) {
 
 reference *reference_open(const test_file *file, const char *folder) {
   char *text = reference_text(file);
-  char *path = format("%s/%016" PRIx64 ".so", folder, hash_text(text));
+  char *path = format("%s/%016" PRIx64 ".so", folder, hash_text(text) ^ hash_text(script));
   mkdir(folder, 0777);
   void *library = NULL;
   if (!access(path, R_OK) || build(text, path)) {

@@ -161,8 +161,8 @@ void pnt_parse_declaration(parser *p, attributes leading) {
     }
     symbol *s = spec.storage == KW_TYPEDEF ? declare_typedef(p, &spec, &d) : declare_variable(p, &spec, &d);
     if (pnt_type_is_variable(d.type)) pnt_level_add_fence(p, d.name->text);
-    pnt_attributes_finish(p, &d.attributes);
     s->is_poisoned = p->is_muted;
+    pnt_attributes_finish(p, &d.attributes);
   } while (consume(p, ","));
   pnt_parse_expect(p, ";");
 }

@@ -37,8 +37,8 @@ static void parse_parameter(parser *p, signature *sig) {
     const attribute *exclusive = pnt_attributes_take(&d.attributes, AT_EXCLUSIVE);
     if (shared || exclusive) sig->scratch_hint = shared ? shared : exclusive;
   }
-  pnt_attributes_finish(p, &d.attributes);
   s->is_poisoned = p->is_muted;
+  pnt_attributes_finish(p, &d.attributes);
   pnt_push(p->ctx, &sig->parameters, (parameter){d.type, d.is_reference});
   pnt_push(p->ctx, &sig->vars, var);
 }
@@ -71,6 +71,12 @@ signature *pnt_parse_parameters(parser *p) {
 }
 
 /* A kernel has nothing to refer to but its own copy of an argument, so a const reference is that value. */
+static void pass_by_value(const signature *sig, ir_var *var, const ir_type *type) {
+  var->type = type;
+  for (int i = 0; i < sig->symbols.count; ++i)
+    if (sig->symbols.items[i]->var == var) sig->symbols.items[i]->is_reference = false;
+}
+
 static void check_kernel(parser *p, const declarator *d) {
   signature *sig = d->signature;
   if (d->type->kind != IR_VOID) pnt_parse_error(p, d->loc, "a kernel must return void; write its result to a buffer");
@@ -84,11 +90,7 @@ static void check_kernel(parser *p, const declarator *d) {
     if (!param->is_reference) continue;
     if (!param->type->is_const || param->type->kind == IR_ARRAY || sig->prologue.count > 0)
       pnt_parse_error(p, var->loc, "a kernel cannot take '%s' by reference; pass a value or a buffer", var->name);
-    else if (pnt_require_complete(p, param->type, var->loc, "a parameter")) var->type = param->type;
-  }
-  for (int i = 0; i < sig->symbols.count; ++i) {
-    symbol *s = sig->symbols.items[i];
-    if (s->is_reference && !p->is_muted) s->is_reference = false;
+    else if (pnt_require_complete(p, param->type, var->loc, "a parameter")) pass_by_value(sig, var, param->type);
   }
 }
 

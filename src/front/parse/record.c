@@ -45,9 +45,10 @@ const ir_field *pnt_record_find(parser *p, const ir_type *type, const pnt_token 
 typedef struct member_list {
   ir_record *record;
   PNT_LIST(pnt_loc) locs;
+  PNT_LIST(int) inherited; /* the alignment that a typedef asks for, which packing overrides */
 } member_list;
 
-static void add_member(parser *p, member_list *members, ir_field field, pnt_loc loc) {
+static void add_member(parser *p, member_list *members, ir_field field, int inherited, pnt_loc loc) {
   record_facts *facts = pnt_record_facts(p, members->record);
   if (field.type->kind == IR_ARRAY && field.type->count == IR_COUNT_UNKNOWN)
     pnt_parse_error(p, loc, "flexible array members are not supported; give '%s' an extent", field.name);
@@ -68,6 +69,7 @@ static void add_member(parser *p, member_list *members, ir_field field, pnt_loc 
   facts->is_poisoned |= p->is_muted;
   pnt_push(p->ctx, &members->record->fields, field);
   pnt_push(p->ctx, &members->locs, loc);
+  pnt_push(p->ctx, &members->inherited, inherited);
 }
 
 /* member-declaration := specifiers [declarator (',' declarator)*] ';' | static-assert */
@@ -80,7 +82,7 @@ static void parse_member_declaration(parser *p, member_list *members) {
   if (spec.storage != NOT_KEYWORD) pnt_parse_error(p, spec.loc, "a member cannot be 'typedef', 'static' or 'extern'");
   if (consume(p, ";")) {
     ir_field anonymous = {.type = spec.type, .align = pnt_attributes_alignment(&spec.attributes)};
-    if (spec.unnamed) add_member(p, members, anonymous, spec.loc);
+    if (spec.unnamed) add_member(p, members, anonymous, 0, spec.loc);
     pnt_attributes_finish(p, &spec.attributes);
     return;
   }
@@ -98,7 +100,7 @@ static void parse_member_declaration(parser *p, member_list *members) {
     pnt_attributes_take(&d.attributes, AT_GLOBAL);
     pnt_attributes_take(&d.attributes, AT_GLOBAL_PTR);
     pnt_attributes_finish(p, &d.attributes);
-    add_member(p, members, (ir_field){d.name->text, d.type, 0, (int)pnt_max(align, d.align)}, d.loc);
+    add_member(p, members, (ir_field){d.name->text, d.type, 0, align}, d.align, d.loc);
   } while (consume(p, ","));
   pnt_parse_expect(p, ";");
 }
@@ -149,6 +151,8 @@ static void parse_record_body(parser *p, ir_record *record, attributes *layout, 
   while (keyword_of(p, peek(p)) == KW_ATTRIBUTE) pnt_parse_attributes(p, layout);
   record->is_packed = pnt_attributes_take(layout, AT_PACKED) != NULL;
   record->align = pnt_attributes_alignment(layout);
+  for (int i = 0; !record->is_packed && i < members.inherited.count; ++i)
+    record->fields.items[i].align = (int)pnt_max(record->fields.items[i].align, members.inherited.items[i]);
   for (int i = 0; i < layout->count; ++i)
     if (!layout->items[i]->is_taken) pnt_push(p->ctx, &spec->attributes, layout->items[i]);
   if (record->fields.count == 0 && !facts->is_poisoned)

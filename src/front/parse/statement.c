@@ -25,7 +25,7 @@ void pnt_parse_block_items(parser *p) {
     int start = p->position;
     parse_block_item(p);
     if (p->position == start) pnt_parse_expected(p, "a statement");
-    p->levels_unknown |= p->is_lost;
+
     pnt_parse_recover(p, start);
   }
   p->is_muted = false;

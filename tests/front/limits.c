@@ -1,0 +1,94 @@
+/* Source that is very deep, very long or damaged gives a located error or a program, never a crash. */
+#include "build_source.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Statements: `before`, `open` many times, `middle`, `close` as many times, `after`. */
+typedef struct shape {
+  const char *before, *open, *middle, *close, *after;
+} shape;
+
+static pnt_status build_shape(void **state, shape s, int repeats) {
+  char *source = NULL;
+  size_t size = 0;
+  FILE *text = open_memstream(&source, &size);
+  assert_non_null(text);
+  fprintf(text,
+          "int f(int a) { return a + 1; }\n@kernel void k(int n, int *x) {\n"
+          "for (int i = 0; i < n; ++i; @tile(4, @outer, @inner)) {\n%s",
+          s.before);
+  for (int i = 0; i < repeats; ++i) fprintf(text, "%s\n", s.open);
+  fputs(s.middle, text);
+  for (int i = 0; i < repeats; ++i) fprintf(text, "%s\n", s.close);
+  fprintf(text, "%s } }", s.after);
+  fclose(text);
+  pnt_status status = build_source(state, source);
+  free(source);
+  return status;
+}
+
+static void depth_is_bounded_far_above_real_kernels(void **state) {
+  static const shape shapes[] = {
+      {"x[i] = ", "(", "n", ")", ";"},
+      {"x[i] = ", "- ", "n", "", ";"},
+      {"x[i] = ", "(int)", "n", "", ";"},
+      {"x[i] = ", "sizeof ", "n", "", ";"},
+      {"x[i] = ", "x[", "n", "]", ";"},
+      {"x[i] = ", "f(", "n", ")", ";"},
+      {"x[i] = ", "n ? i : ", "n", "", ";"},
+      {"x[i] = ", "n * i + ", "n", "", ";"},
+      {"x[i] = ", "(", "n", " + i + i + i)", ";"},
+      {"", "x[i] += 1, ", "n", "", ";"},
+      {"int v; ", "x[i] = ", "n", "", ";"},
+      {"", "{", "x[i] = 1;", "}", ""},
+      {"", "if (x[i] == 1) x[i] = 2; else ", "x[i] = 1;", "", ""},
+      {"int ", "(", "v", ")", ";"},
+      {"int ", "*", "v", "", ";"},
+      {"int v", "[1]", "", "", ";"},
+      {"int v = ", "{", "1", "}", ";"},
+      {"", "struct {", "int v;", "} m;", ""},
+      {"", "__typeof__(", "int", ")", " v;"},
+  };
+  for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i) {
+    if (build_shape(state, shapes[i], 60) != PNT_OK) fail_msg("%s: %s", shapes[i].open, pnt_last_error());
+    assert_int_equal(build_shape(state, shapes[i], 20000), PNT_ERROR_SOURCE);
+    assert_non_null(strstr(pnt_last_error(), "more than"));
+  }
+}
+
+static void length_is_not_bounded(void **state) {
+  assert_int_equal(build_shape(state, (shape){"x[i] = ", "x[i + 1] * n + ", "n", "", ";"}, 900), PNT_OK);
+  assert_int_equal(build_shape(state, (shape){"", "x[i] += n;", "", "", ""}, 5000), PNT_OK);
+  assert_int_equal(build_shape(state, (shape){"static const int t[] = {", "7,", "", "", "}; x[i] = t[i];"}, 20000),
+                   PNT_OK);
+}
+
+static void expect_program_or_located_error(void **state, const char *source) {
+  pnt_status status = build_source(state, source);
+  if (status != PNT_OK && (status != PNT_ERROR_SOURCE || !strstr(pnt_last_error(), "error: ")))
+    fail_msg("%s\nfrom\n%s", pnt_last_error(), source);
+}
+
+static void any_character_may_be_missing(void **state) {
+  static char source[4096], damaged[sizeof source];
+  FILE *file = fopen(TEST_DIR "/messages/accepted.okl", "r");
+  assert_non_null(file);
+  size_t length = fread(source, 1, sizeof source - 1, file);
+  fclose(file);
+  assert_int_equal(build_source(state, source), PNT_OK);
+  for (size_t i = 0; i < length; ++i) {
+    snprintf(damaged, sizeof damaged, "%.*s%s", (int)i, source, source + i + 1);
+    expect_program_or_located_error(state, damaged);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(depth_is_bounded_far_above_real_kernels),
+      cmocka_unit_test(length_is_not_bounded),
+      cmocka_unit_test(any_character_may_be_missing),
+  };
+  return cmocka_run_group_tests(tests, open_device, close_device);
+}

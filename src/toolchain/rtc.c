@@ -85,7 +85,8 @@ static pnt_status load_nvrtc_builtins(compiler *self, void *library) {
  * that NVRTC does not know, whose driver builds it from that of the nearest older architecture. */
 static pnt_status choose_nvidia_goal(const compiler *self, const char *arch, bool want_ptx, goal *chosen) {
   size_t digits = strncmp(arch, "sm_", 3) == 0 ? strspn(arch + 3, "0123456789") : 0;
-  if (digits < 2 || digits > 3 || arch[3 + digits])
+  /* Generated code uses nothing that sm_90a adds to sm_90. */
+  if (digits < 2 || digits > 3 || (arch[3 + digits] && strcmp(arch + 3 + digits, "a") != 0))
     return pnt_fail(PNT_ERROR_UNAVAILABLE, "NVRTC does not know the architecture '%s'", arch);
   long wanted = strtol(arch + 3, NULL, 10);
 

@@ -48,6 +48,8 @@ foreach(vendor cuda hip)
   double_test(backend_${vendor}_double ${vendor} COMMAND test_backend ${vendor})
   double_test(double_${vendor}_catches ${vendor} COMMAND test_catches ${vendor})
   double_test(failures_${vendor}_double ${vendor} COMMAND test_failures ${vendor})
+  double_test(api_${vendor}_double ${vendor} COMMAND ${CMAKE_COMMAND} -E env PANTILE_DEVICE=${vendor}:1
+                                                     $<TARGET_FILE:test_api>)
 endforeach()
 double_test(failures_opencl_double opencl COMMAND test_failures opencl)
 

@@ -14,7 +14,7 @@ static pnt_blob build(pnt_compile_job job) {
 }
 
 static const char *known_arch(int which) {
-  static const char *const nvidia[] = {"sm_90", "sm_80"}, *const amd[] = {"gfx90a:sramecc+:xnack-", "gfx1030"};
+  static const char *const nvidia[] = {"sm_90a", "sm_80"}, *const amd[] = {"gfx90a:sramecc+:xnack-", "gfx1030"};
   return (backend == &pnt_backend_cuda ? nvidia : amd)[which];
 }
 

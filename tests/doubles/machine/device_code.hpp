@@ -58,7 +58,7 @@ template <class... T> const double_kernel *describe(void (*function)(T...), cons
   static double_kernel kernel;
   entry<T...>::function = function;
   signature<T...>::describe(entry<T...>::params, 0);
-  kernel = {name, launch_bound, sizeof...(T), entry<T...>::params, __start_double_shared, __stop_double_shared,
+  kernel = {name,   launch_bound,    sizeof...(T), entry<T...>::params, __start_double_shared, __stop_double_shared,
             &state, entry<T...>::run};
   return &kernel;
 }
@@ -93,7 +93,7 @@ template <class... T> const double_kernel *describe(void (*function)(T...), cons
     int lane = ::kernel_double::lane(), own = lane & (width - 1);                                                      \
     return ::kernel_double::shuffle(~0ull >> (64 - width) << (lane - own), +value, step, width, line);                 \
   }
-DOUBLE_SHUFFLE(__shfl, n & (width - 1))
+DOUBLE_SHUFFLE(__shfl, n &(width - 1))
 DOUBLE_SHUFFLE(__shfl_up, own - n)
 DOUBLE_SHUFFLE(__shfl_down, own + n)
 DOUBLE_SHUFFLE(__shfl_xor, own ^ n)
@@ -105,7 +105,7 @@ DOUBLE_SHUFFLE(__shfl_xor, own ^ n)
     int own = ::kernel_double::lane() & (width - 1);                                                                   \
     return ::kernel_double::shuffle(mask, +value, step, width, line);                                                  \
   }
-DOUBLE_SHUFFLE(__shfl_sync, n & (width - 1))
+DOUBLE_SHUFFLE(__shfl_sync, n &(width - 1))
 DOUBLE_SHUFFLE(__shfl_up_sync, own - n)
 DOUBLE_SHUFFLE(__shfl_down_sync, own + n)
 DOUBLE_SHUFFLE(__shfl_xor_sync, own ^ n)
@@ -126,7 +126,7 @@ DOUBLE_SHUFFLE(__shfl_xor_sync, own ^ n)
 #define DOUBLE_INTEGER_ATOMICS(T)                                                                                      \
   DOUBLE_ORDERED_ATOMICS(T)                                                                                            \
   DOUBLE_ATOMIC(atomicAdd, T, old + value)                                                                             \
-  DOUBLE_ATOMIC(atomicAnd, T, old & value)                                                                             \
+  DOUBLE_ATOMIC(atomicAnd, T, old &value)                                                                              \
   DOUBLE_ATOMIC(atomicOr, T, old | value)                                                                              \
   DOUBLE_ATOMIC(atomicXor, T, old ^ value)                                                                             \
   DOUBLE_ATOMIC(atomicExch, T, value)                                                                                  \
@@ -150,6 +150,7 @@ static inline int __clzll(long long a) { return a ? __builtin_clzll(a) : 64; }
 static inline float __int_as_float(int a) { return __builtin_bit_cast(float, a); }
 template <class T> T __ldg(const T *p) { return *p; }
 
+// clang-format off
 #define DOUBLE_MATH1(name) float name##f(float); double name(double);
 #define DOUBLE_MATH2(name) float name##f(float, float); double name(double, double);
 #define DOUBLE_MATH_TO(T, name) T name##f(float); T name(double);
@@ -173,6 +174,7 @@ float modff(float, float *);
 double modf(double, double *);
 int printf(const char *, ...);
 }
+// clang-format on
 
 static inline float rsqrtf(float a) { return 1 / sqrtf(a); }
 static inline double rsqrt(double a) { return 1 / sqrt(a); }

@@ -115,7 +115,10 @@ static bool is_dereference(const ir_expr *expr) {
 static ir_spelling spell_index(ir_style *style, const ir_expr *expr) {
   if (is_dereference(expr) && expr->args[0]->kind == IR_CAST)
     return SPELLING(IR_RANK_PREFIX, "*%s", spell_pointer(style, expr->args[0], IR_RANK_PREFIX));
-  const char *base = spell_pointer(style, expr->args[0], IR_RANK_POSTFIX);
+  /* A pointer into one row may run on into the next; a subscript of the row may not. */
+  const ir_expr *object = expr->args[0]->kind == IR_ADDRESS ? expr->args[0]->args[0] : NULL;
+  const char *base = object ? pnt_format(style->ctx, "(&%s)", bound(style, spell(style, object, true), IR_RANK_PREFIX))
+                            : spell_pointer(style, expr->args[0], IR_RANK_POSTFIX);
   return SPELLING(IR_RANK_POSTFIX, "%s[%s]", base, pnt_spell(style, expr->args[1], IR_RANK_ASSIGN));
 }
 
@@ -128,7 +131,8 @@ static ir_spelling spell_member(ir_style *style, const ir_expr *expr) {
 }
 
 static ir_spelling spell_address(ir_style *style, const ir_expr *object) {
-  if (object->kind == IR_INDEX && object->args[0]->type->kind == IR_ARRAY && pnt_expr_is_int(object->args[1], 0))
+  if (object->kind == IR_INDEX && object->args[0]->kind == IR_VAR && object->args[0]->type->kind == IR_ARRAY &&
+      pnt_expr_is_int(object->args[1], 0))
     return spell(style, object->args[0], true);
   return SPELLING(IR_RANK_PREFIX, "&%s", bound(style, spell(style, object, true), IR_RANK_PREFIX));
 }

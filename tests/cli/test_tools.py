@@ -10,7 +10,7 @@ TUNE = "tune reverse.okl n=24 x=iota:24 --repeat 2 --specialize never "
 class HelpTest(CommandTest):
     def test_every_command_has_examples(self) -> None:
         overview = self.pantile("--help").stdout
-        for name in ("devices", "run", "tune", "emit", "compile", "cache"):
+        for name in ("devices", "run", "explain", "tune", "emit", "compile", "cache"):
             self.assertIn(f"pantile {name}", overview)
             self.assertIn(f"Examples:\n  pantile {name}", self.pantile(f"{name} --help").stdout)
 

@@ -126,6 +126,6 @@ void pnt_find_captures(ir_draft *draft, const ir_launch_facts *facts) {
   }
   for (int i = 0; i < region->captures.count; ++i)
     region->captures.items[i].shapes =
-        shapes(&c, region->captures.items[i].var) && region->captures.items[i].var->type->kind != IR_POINTER;
+        shapes(&c, region->captures.items[i].var) && pnt_type_is_number(region->captures.items[i].var->type);
   pnt_block_accesses(draft->ctx, &draft->body, note_access, draft);
 }

@@ -70,3 +70,15 @@ void pnt_rename_variable(pnt_ctx *ctx, ir_block *block, const ir_var *var, ir_va
   pnt_block_rewrite_exprs(ctx, block, rename_use, &r);
   pnt_block_visit(block, rename_reductions, &r);
 }
+
+static bool count_node(ir_expr *expr, void *nodes) {
+  (void)expr;
+  ++*(int *)nodes;
+  return true;
+}
+
+int pnt_block_weight(const ir_block *block) {
+  int nodes = 0;
+  pnt_block_visit_exprs(block, count_node, &nodes);
+  return nodes;
+}

@@ -13,4 +13,7 @@ void pnt_unfold_loop(pnt_ctx *ctx, ir_stmt *loop, ir_block *out);
 /* Replaces every use of `var` in the block, also as the target of a reduction, by `other`. */
 void pnt_rename_variable(pnt_ctx *ctx, ir_block *block, const ir_var *var, ir_var *other);
 
+/* The number of expression nodes: a measure of code size. */
+int pnt_block_weight(const ir_block *block);
+
 #endif

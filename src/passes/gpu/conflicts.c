@@ -29,6 +29,7 @@ struct gpu_survey {
 
   const ir_stmt *stmt; /* while a footprint is taken */
   gpu_footprint *footprint;
+  bool has_patterns;
 };
 
 static bool is_buffer(const ir_object *object) {
@@ -110,36 +111,70 @@ static unsigned decided_axes(const gpu_survey *survey, const ir_nest *nest, ir_e
   return axes;
 }
 
-static ir_expr *pattern_of(const gpu_survey *survey, ir_expr *place) {
+static bool is_flat(const gpu_survey *survey) {
   const pnt_lowering *lowering = survey->lowering;
-  pnt_ctx *ctx = lowering->ctx;
-  if (survey->stmt->kind != IR_NEST || pnt_gpu(lowering)->lanes > 1) return NULL;
+  return lowering->key[pnt_word_of_nest(lowering->region, survey->stmt->nest.number)] == IR_MAP_FLAT;
+}
+
+/* Threads that are a whole block apart run on one hardware thread, so t and t + 64 are one pattern in a block of 64. */
+static ir_expr *modulo_block(const gpu_survey *survey, ir_expr *subscript, unsigned axes) {
+  pnt_ctx *ctx = survey->lowering->ctx;
+  const gpu_state *gpu = pnt_gpu(survey->lowering);
+  int axis = __builtin_ctz(axes);
+  const ir_expr *size = is_flat(survey) ? gpu->runners : gpu->size[axis];
+  if (axes != 1U << axis || size->kind != IR_INT) return subscript;
+  ir_affine sum = pnt_affine_of(ctx, subscript, false);
+  for (int i = 0; i < sum.terms.count; ++i) {
+    if (!pnt_expr_mentions(sum.terms.items[i].atom, survey->axes[axis])) continue;
+    int64_t period = llabs(sum.terms.items[i].factor) * size->integer;
+    sum.constant = (sum.constant % period + period) % period;
+  }
+  return pnt_affine_expr(ctx, &sum, pnt_type_scalar(IR_I64));
+}
+
+static ir_expr *pattern_of(const gpu_survey *survey, ir_expr *place) {
+  pnt_ctx *ctx = survey->lowering->ctx;
   const ir_nest *nest = &survey->stmt->nest;
-  if (nest->depth > 1 && lowering->key[pnt_word_of_nest(lowering->region, nest->number)] != IR_MAP_AXES) return NULL;
   ir_expr *root = pnt_expr_root(place);
-  if (root->kind != IR_ELEMENT && root->kind != IR_INDEX) return NULL;
+  bool is_buffer = root->kind == IR_INDEX && root->args[0]->kind == IR_VAR && root->args[0]->var->storage == IR_PARAM;
+  if (!survey->has_patterns || (root->kind != IR_ELEMENT && !is_buffer)) return NULL;
 
   pnt_map axes = {0};
   for (int axis = 0; axis < nest->depth; ++axis)
     pnt_map_set(ctx, &axes, nest->index[axis],
                 pnt_expr_cast(ctx, nest->index[axis]->type, pnt_expr_var(ctx, survey->axes[axis])));
   ir_expr *pattern = pnt_expr_new(ctx, root->kind, root->type, root->count, root->args);
-  pattern->array = root->kind == IR_ELEMENT ? root->array : 0;
-  invariance invariant = {survey, true};
+  pattern->array = is_buffer ? 0 : root->array;
   unsigned decided = 0;
-  for (int i = 0; i < root->count; ++i) {
-    bool is_subscript = root->kind == IR_ELEMENT || i == 1;
-    if (!is_subscript && (root->args[i]->kind != IR_VAR || root->args[i]->var->storage != IR_PARAM)) return NULL;
-    if (!is_subscript) continue;
-    pattern->args[i] = pnt_expr_substitute(ctx, pnt_expr_resolve(ctx, root->args[i]), &axes);
-    pnt_expr_accesses(ctx, pattern->args[i], check_invariant, &invariant);
-    decided |= decided_axes(survey, nest, pattern->args[i]);
+  for (int i = is_buffer; i < root->count; ++i) {
+    ir_expr *subscript = pnt_expr_substitute(ctx, pnt_expr_resolve(ctx, root->args[i]), &axes);
+    invariance invariant = {survey, true};
+    pnt_expr_accesses(ctx, subscript, check_invariant, &invariant);
+    unsigned own = invariant.holds ? decided_axes(survey, nest, subscript) : 0;
+    pattern->args[i] = own ? modulo_block(survey, subscript, own) : pnt_expr_int(ctx, 0); /* the rest do not matter */
+    decided |= own;
   }
-  return invariant.holds && decided == (1U << nest->depth) - 1 ? pattern : NULL;
+  return decided == (1U << nest->depth) - 1 ? pattern : NULL;
+}
+
+/* Whether thread x runs on hardware thread x modulo the block, along each axis. */
+static bool is_dealt_in_turn(const gpu_survey *survey, const ir_stmt *stmt) {
+  if (stmt->kind != IR_NEST || pnt_gpu(survey->lowering)->lanes > 1 || (stmt->nest.depth > 1 && is_flat(survey)))
+    return false;
+  for (int axis = 0; axis < stmt->nest.depth; ++axis)
+    if (pnt_gpu_takes_runs(survey->lowering, stmt, axis)) return false;
+  return true;
+}
+
+static bool is_leaders(const gpu_survey *survey, const ir_stmt *stmt) {
+  if (stmt->kind != IR_NEST) return stmt->kind == IR_BLOCK && stmt->number == GPU_LEADER;
+  for (int axis = 0; axis < stmt->nest.depth; ++axis)
+    if (!pnt_expr_is_int(stmt->nest.count[axis], 1)) return false;
+  return pnt_gpu(survey->lowering)->lanes == 1;
 }
 
 static bool same_owner(const gpu_touch *a, const gpu_touch *b) {
-  if (a->by_leader || b->by_leader) return a->by_leader && b->by_leader;
+  if (a->by_leader && b->by_leader) return true;
   return a->pattern && b->pattern && a->depth == b->depth && pnt_expr_equal(a->pattern, b->pattern);
 }
 
@@ -158,7 +193,7 @@ static void add_touch(gpu_survey *survey, gpu_touch touch) {
   for (int i = 0; i < footprint->touches.count; ++i) {
     const gpu_touch *known = &footprint->touches.items[i];
     if (known->object != touch.object || (touch.writes && !known->writes)) continue;
-    if (!known->pattern || same_owner(known, &touch)) return;
+    if (!known->pattern || (touch.pattern && pnt_expr_equal(known->pattern, touch.pattern))) return;
     ++others;
   }
   if (others >= MAX_PATTERNS) touch.pattern = NULL;
@@ -173,12 +208,9 @@ static void note_access(ir_expr *place, ir_access access, void *data) {
   for (int i = 0; i < objects.count; ++i) {
     if (!is_tracked(survey, objects.items[i])) continue;
     gpu_touch touch = {.object = objects.items[i], .writes = access != IR_READ, .pattern = pattern_of(survey, place)};
-    touch.by_leader = stmt->kind == IR_BLOCK && stmt->number == GPU_LEADER;
+    touch.by_leader = is_leaders(survey, stmt);
     /* Flat and axis-wise mappings differ, even for one-dimensional nests, in a block of more dimensions. */
-    if (touch.pattern)
-      touch.depth = survey->lowering->key[pnt_word_of_nest(survey->lowering->region, stmt->nest.number)] == IR_MAP_AXES
-                        ? stmt->nest.depth
-                        : 0;
+    if (touch.pattern) touch.depth = is_flat(survey) ? 0 : stmt->nest.depth;
     add_touch(survey, touch);
   }
 }
@@ -187,6 +219,7 @@ gpu_footprint pnt_gpu_footprint(gpu_survey *survey, ir_stmt *stmt) {
   gpu_footprint footprint = {0};
   survey->stmt = stmt;
   survey->footprint = &footprint;
+  survey->has_patterns = is_dealt_in_turn(survey, stmt);
   if (stmt->kind == IR_NEST || (stmt->kind == IR_BLOCK && stmt->number != GPU_ALL_ALIKE))
     pnt_block_accesses(survey->lowering->ctx, &stmt->body, note_access, survey);
   else pnt_stmt_accesses(survey->lowering->ctx, stmt, note_access, survey);
@@ -236,6 +269,7 @@ static gpu_conflict compare_touches(const gpu_survey *survey, const gpu_touch *a
 
 gpu_conflict pnt_gpu_conflict(const gpu_survey *survey, const gpu_footprint *a, const gpu_footprint *b) {
   gpu_conflict worst = GPU_NO_CONFLICT;
+  if (pnt_expr_is_int(pnt_gpu(survey->lowering)->ranks, 1)) return worst;
   for (int i = 0; i < a->touches.count; ++i)
     for (int k = 0; k < b->touches.count; ++k) {
       gpu_conflict conflict = compare_touches(survey, &a->touches.items[i], &b->touches.items[k]);

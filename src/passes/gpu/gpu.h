@@ -5,6 +5,7 @@
 #ifndef PNT_PASSES_GPU_GPU_H
 #define PNT_PASSES_GPU_GPU_H
 
+#include "passes/facts.h"
 #include "passes/lowering.h"
 #include "passes/pointers.h"
 
@@ -44,14 +45,22 @@ bool pnt_gpu_is_visible(const pnt_lowering *lowering, const ir_object *object);
 /* Whether the statement itself does what must be done only once: a store that others see, an atomic, printf. */
 bool pnt_gpu_has_effect(const pnt_lowering *lowering, ir_pointers *pointers, ir_stmt *stmt);
 
+/* The ranges of the hardware thread's coordinates. */
+pnt_facts pnt_gpu_facts(const pnt_lowering *lowering);
+/* Whether each hardware thread runs adjacent threads along this axis of the nest, and not every size-th one. */
+bool pnt_gpu_takes_runs(const pnt_lowering *lowering, const ir_stmt *nest, int axis);
+
+void pnt_gpu_narrow_nests(pnt_lowering *lowering);
 void pnt_gpu_name_hardware(pnt_lowering *lowering);
 void pnt_gpu_spread_lanes(pnt_lowering *lowering);
 void pnt_gpu_reduce(pnt_lowering *lowering);
 void pnt_gpu_scan(pnt_lowering *lowering);
 void pnt_gpu_elect_leader(pnt_lowering *lowering);
 void pnt_gpu_place_barriers(pnt_lowering *lowering);
+void pnt_gpu_version_full_tiles(pnt_lowering *lowering);
 void pnt_gpu_map_threads(pnt_lowering *lowering);
 void pnt_gpu_map_teams(pnt_lowering *lowering);
+void pnt_gpu_count_short_loops(pnt_lowering *lowering);
 void pnt_gpu_assign_spaces(pnt_lowering *lowering);
 
 /* ---- Storage: storage.c ---- */

@@ -21,6 +21,16 @@ static ir_expr *ask(pnt_ctx *ctx, ir_builtin builtin, int axis) {
   return pnt_expr_builtin(ctx, builtin, which->type, 1, &which);
 }
 
+pnt_facts pnt_gpu_facts(const pnt_lowering *lowering) {
+  const ir_module *module = lowering->module;
+  pnt_facts facts = {.ctx = lowering->ctx};
+  for (int axis = 0; axis < 3; ++axis) {
+    ir_interval range = {0, (module->block[axis] ? module->block[axis] : module->block_class) - 1};
+    pnt_facts_bound(&facts, ask(lowering->ctx, IR_THREAD_ID, axis), range);
+  }
+  return facts;
+}
+
 static void name_threads(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   gpu_state *gpu = pnt_gpu(lowering);

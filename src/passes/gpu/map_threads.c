@@ -8,6 +8,9 @@
 #include "base/checked.h"
 #include "ir/build.h"
 #include "ir/walk.h"
+#include "passes/access.h"
+#include "passes/affine.h"
+#include "passes/reshape.h"
 
 /* The most copies of a nest's body, and the most estimated nodes in them, that unrolling may make. */
 enum { MAX_UNROLLED = 32, MAX_UNROLLED_NODES = 20000 };
@@ -17,7 +20,8 @@ typedef struct spread {
   ir_expr *count, *id, *size;
   int64_t passes; /* 0 if not a constant */
   ir_var *pass;
-  bool unrolls;
+  int unroll;
+  bool takes_runs;
 } spread;
 
 typedef struct mapper {
@@ -25,11 +29,46 @@ typedef struct mapper {
   gpu_storage *storage;
 } mapper;
 
+typedef struct stencil_search {
+  pnt_ctx *ctx;
+  const ir_var *index;
+  bool found;
+} stencil_search;
+
+static void find_stencil(ir_expr *place, ir_access access, void *data) {
+  stencil_search *search = data;
+  for (int i = 0; place->kind == IR_ELEMENT && access == IR_READ && i < place->count; ++i) {
+    ir_affine sum = pnt_affine_of(search->ctx, pnt_expr_resolve(search->ctx, place->args[i]), true);
+    for (int k = 0; k < sum.terms.count; ++k) {
+      const ir_expr *atom = sum.terms.items[k].atom;
+      search->found |= atom->kind == IR_VAR && atom->var == search->index && sum.terms.items[k].factor == 1 &&
+                       (sum.terms.count > 1 || sum.constant != 0) && i < place->count - 1;
+    }
+  }
+}
+
+/* Neighbouring rows of a stencil read the same elements, so they are best run by one hardware thread. Axis 0 stays
+ * dealt out in turn, for its accesses to coalesce, and exclusives keep one mapping in all nests. */
+bool pnt_gpu_takes_runs(const pnt_lowering *lowering, const ir_stmt *nest, int axis) {
+  if (axis == 0 || !lowering->key[IR_WORD_SPECIALIZED] ||
+      lowering->region->nests.items[nest->nest.number].uses_exclusive)
+    return false;
+  const ir_expr *count = nest->nest.count[axis];
+  if (count->kind != IR_INT || count->integer <= pnt_gpu(lowering)->size[axis]->integer) return false;
+  stencil_search search = {lowering->ctx, nest->nest.index[axis], false};
+  pnt_block_accesses(lowering->ctx, &nest->body, find_stencil, &search);
+  return search.found;
+}
+
 static ir_block wrap(pnt_ctx *ctx, const spread *s, ir_block body) {
   ir_expr *id = pnt_expr_cast(ctx, s->index->type, s->id), *size = pnt_expr_cast(ctx, s->index->type, s->size);
   if (s->passes == 0) return pnt_block_of(ctx, pnt_stmt_for(ctx, s->index, id, s->count, size, body));
 
-  if (s->pass) id = pnt_expr_binary(ctx, IR_ADD, id, pnt_expr_binary(ctx, IR_MUL, pnt_expr_var(ctx, s->pass), size));
+  if (s->takes_runs)
+    id = pnt_expr_binary(ctx, IR_ADD, pnt_expr_binary(ctx, IR_MUL, id, pnt_expr_int(ctx, (int)s->passes)),
+                         pnt_expr_var(ctx, s->pass));
+  else if (s->pass)
+    id = pnt_expr_binary(ctx, IR_ADD, id, pnt_expr_binary(ctx, IR_MUL, pnt_expr_var(ctx, s->pass), size));
   ir_block out = pnt_block_of(ctx, pnt_stmt_declare(ctx, s->index, id));
   if (s->count->kind == IR_INT && size->kind == IR_INT && s->count->integer == s->passes * size->integer)
     pnt_block_append(ctx, &out, body);
@@ -38,7 +77,7 @@ static ir_block wrap(pnt_ctx *ctx, const spread *s, ir_block body) {
 
   ir_stmt *loop =
       pnt_stmt_for(ctx, s->pass, pnt_expr_int(ctx, 0), pnt_expr_int(ctx, (int)s->passes), pnt_expr_int(ctx, 1), out);
-  loop->marks->unroll = s->unrolls ? -1 : 0;
+  loop->marks->unroll = s->unroll;
   return pnt_block_of(ctx, loop);
 }
 
@@ -47,21 +86,15 @@ static int64_t constant_passes(const spread *s) {
   return pnt_max(pnt_ceil_div(pnt_max(s->count->integer, 0), s->size->integer), 1);
 }
 
-static bool count_node(ir_expr *expr, void *nodes) {
-  (void)expr;
-  ++*(int64_t *)nodes;
-  return true;
-}
-
 /* Fastest axis first, for as long as the code stays small. */
-static void choose_unrolling(pnt_ctx *ctx, spread *spreads, int count, const ir_block *body) {
-  int64_t nodes = 0, copies = 1;
-  pnt_block_visit_exprs(body, count_node, &nodes);
+static void choose_unrolling(pnt_ctx *ctx, spread *spreads, int count, const ir_stmt *nest, bool needs_unrolling) {
+  int64_t nodes = pnt_block_weight(&nest->body), copies = 1;
+  int unroll = nest->marks->unroll == 1 && !needs_unrolling ? 1 : -1;
   for (spread *s = spreads; s < spreads + count; ++s) {
     if (s->passes < 2) continue;
     s->pass = pnt_var_new(ctx, pnt_format(ctx, "%s_pass", s->index->name), pnt_type_scalar(IR_I32), s->index->loc);
     copies = pnt_size_mul(copies, s->passes);
-    s->unrolls = copies <= MAX_UNROLLED && copies * nodes <= MAX_UNROLLED_NODES;
+    s->unroll = copies <= MAX_UNROLLED && copies * nodes <= MAX_UNROLLED_NODES ? unroll : 0;
   }
 }
 
@@ -77,10 +110,11 @@ static ir_block map_by_axes(const mapper *m, ir_stmt *stmt) {
     spread *s = &spreads[axis];
     *s = (spread){.index = nest->index[axis], .count = nest->count[axis], .id = gpu->id[axis], .size = gpu->size[axis]};
     s->passes = constant_passes(s);
+    s->takes_runs = s->passes > 1 && pnt_gpu_takes_runs(lowering, stmt, axis);
     if (s->passes == 0 && info->uses_exclusive) s->passes = pnt_gpu_exclusive_passes(lowering, axis);
     else if (s->passes == 0 && info->count[axis] && !lowering->key[IR_WORD_STRIDED]) s->passes = 1;
   }
-  choose_unrolling(ctx, spreads, nest->depth, &stmt->body);
+  choose_unrolling(ctx, spreads, nest->depth, stmt, info->uses_exclusive);
 
   ir_expr *pass = pnt_expr_int(ctx, 0);
   for (int axis = nest->depth - 1; axis >= 0 && info->uses_exclusive; --axis) {
@@ -125,7 +159,7 @@ static ir_block map_flat(const mapper *m, ir_stmt *stmt) {
   }
   pnt_block_append(ctx, &body, stmt->body);
   s.passes = constant_passes(&s);
-  choose_unrolling(ctx, &s, 1, &body);
+  choose_unrolling(ctx, &s, 1, stmt, false);
   pnt_gpu_place_elements(m->storage, &body, nest, NULL);
   return wrap(ctx, &s, body);
 }

@@ -4,20 +4,14 @@
 #include "ir/build.h"
 #include "ir/walk.h"
 #include "passes/simplify.h"
+#include "passes/unroll.h"
 
 static void lower_arenas(pnt_lowering *lowering) {
   pnt_lower_arenas(lowering, pnt_gpu(lowering)->base, pnt_gpu(lowering)->runner);
 }
 
 static void simplify(pnt_lowering *lowering) {
-  pnt_ctx *ctx = lowering->ctx;
-  const ir_module *module = lowering->module;
-  pnt_facts facts = {.ctx = ctx};
-  for (int axis = 0; axis < 3; ++axis) {
-    ir_expr *which = pnt_expr_int(ctx, axis);
-    ir_interval range = {0, (module->block[axis] ? module->block[axis] : module->block_class) - 1};
-    pnt_facts_bound(&facts, pnt_expr_builtin(ctx, IR_THREAD_ID, which->type, 1, &which), range);
-  }
+  pnt_facts facts = pnt_gpu_facts(lowering);
   pnt_simplify_given(&facts, &lowering->module->body);
 }
 
@@ -52,6 +46,8 @@ static void settle_parameters(pnt_lowering *lowering) {
 
 static const pnt_pass passes[] = {
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
+    {"unroll", pnt_unroll_team_loops, IR_FORM_REGION, true},
+    {"narrow-nests", pnt_gpu_narrow_nests, IR_FORM_REGION, true},
     {"name-hardware", pnt_gpu_name_hardware, IR_FORM_MIXED, false},
     {"lower-arenas", lower_arenas, IR_FORM_MIXED, false},
     /* Lanes reduce into their thread's result before that becomes part of the team's. */
@@ -61,8 +57,11 @@ static const pnt_pass passes[] = {
     /* By now every team-level effect is written out, and these two see them all. Both need arrays still told apart. */
     {"elect-leader", pnt_gpu_elect_leader, IR_FORM_MIXED, false},
     {"place-barriers", pnt_gpu_place_barriers, IR_FORM_MIXED, false},
+    /* After the barriers, which both versions of a nest then share. */
+    {"full-tiles", pnt_gpu_version_full_tiles, IR_FORM_MIXED, true},
     {"map-threads", pnt_gpu_map_threads, IR_FORM_MIXED, false},
     {"map-teams", pnt_gpu_map_teams, IR_FORM_LOWERED, false},
+    {"short-loops", pnt_gpu_count_short_loops, IR_FORM_LOWERED, true},
     {"simplify", simplify, IR_FORM_LOWERED, true},
     {"settle-parameters", settle_parameters, IR_FORM_LOWERED, false},
     {"assign-spaces", pnt_gpu_assign_spaces, IR_FORM_LOWERED, false},

@@ -157,7 +157,9 @@ static ir_block run_block(unroller *u, ir_block block) {
 
 void pnt_unroll_team_loops(pnt_lowering *lowering) {
   ir_block *body = &lowering->module->body;
-  if (pnt_block_contains(body, IR_LABEL)) return;
+  const ir_arena(*arenas)[2] = lowering->region->arenas;
+  /* The end of a loop's body releases allocations more surely than that of a plain block. */
+  if (arenas[0][0].used || arenas[1][0].used || pnt_block_contains(body, IR_LABEL)) return;
   pnt_mark_uses(body);
   unroller u = {.ctx = lowering->ctx, .region = lowering->region};
   ir_stmt *teams = body->items[body->count - 1];

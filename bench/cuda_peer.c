@@ -1,4 +1,4 @@
-/* Loads kernels of peers/kernels.cu and launches them with cuLaunchKernel, with all arguments laid out beforehand. */
+/* Loads kernels of peers/cuda and launches them with cuLaunchKernel, with all arguments laid out beforehand. */
 #include "cuda_peer.h"
 
 #include "nvrtc_peer.h"

@@ -62,9 +62,8 @@ bench_cubin bench_nvrtc_build(const char *source, const char *arch) {
 }
 
 bench_cubin bench_nvrtc_build_peer(const bench_suite *suite, const char *kernel, int tile, int work, const char *arch) {
-  char *file = bench_read_file(suite->folder, "peers/kernels.cu");
-  char *source =
-      bench_format("#define BUILD_%s\n#define TILE %d\n#define WORK %d\n#line 1\n%s", kernel, tile, work, file);
+  char *file = bench_read_peer(suite->folder, "cuda", kernel, "cu");
+  char *source = bench_format("#define TILE %d\n#define WORK %d\n%s", tile, work, file);
   bench_cubin cubin = bench_nvrtc_build(source, arch);
   free(source);
   free(file);

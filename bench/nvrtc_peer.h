@@ -19,7 +19,7 @@ typedef struct bench_cubin {
 
 bool bench_nvrtc_present(void);
 bench_cubin bench_nvrtc_build(const char *source, const char *arch);
-/* One kernel of peers/kernels.cu. */
+/* One kernel of peers/cuda. */
 bench_cubin bench_nvrtc_build_peer(const bench_suite *suite, const char *kernel, int tile, int work, const char *arch);
 void bench_cubin_free(bench_cubin *cubin);
 

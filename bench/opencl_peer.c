@@ -1,4 +1,4 @@
-/* Builds kernels of peers/kernels.cl in the context that Pantile opened, and queues them with their arguments set. */
+/* Builds kernels of peers/opencl in the context that Pantile opened, and queues them with their arguments set. */
 #include "opencl_peer.h"
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -81,8 +81,8 @@ static char *build(launch *state, const bench_suite *suite, bool guarded) {
   cl_device_id id = id_of(site->device);
   cl_context context = NULL;
   cl_int error = clGetCommandQueueInfo(queue_of(site->device), CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-  char *source = bench_read_file(suite->folder, "peers/kernels.cl"), options[96];
-  snprintf(options, sizeof options, "-w -DBUILD_%s -DTILE=%d -DGUARDED=%d", name, site->problem->tile, guarded);
+  char *source = bench_read_peer(suite->folder, "opencl", name, "cl"), options[96];
+  snprintf(options, sizeof options, "-w -DTILE=%d -DGUARDED=%d", site->problem->tile, guarded);
   if (!error) state->program = clCreateProgramWithSource(context, 1, (const char **)&source, NULL, &error);
   free(source);
   if (error) return failure_of(error);

@@ -38,13 +38,21 @@ char *bench_format(const char *format, ...) {
   return text;
 }
 
-char *bench_read_file(const char *folder, const char *name) {
-  char *path = bench_format("%s/%s", folder, name), *text = NULL;
+static char *read_part(const char *folder, const char *language, const char *name, const char *ending) {
+  char *path = bench_format("%s/peers/%s/%s.%s", folder, language, name, ending), *text = NULL;
   size_t capacity = 0;
   FILE *file = fopen(path, "r");
   if (!file || getdelim(&text, &capacity, 0, file) < 0) bench_fail("cannot read %s: %s", path, strerror(errno));
   fclose(file);
   free(path);
+  return text;
+}
+
+char *bench_read_peer(const char *folder, const char *language, const char *kernel, const char *ending) {
+  char *common = read_part(folder, language, "common", ending), *own = read_part(folder, language, kernel, ending);
+  char *text = bench_format("%s#line 1\n%s", common, own);
+  free(common);
+  free(own);
   return text;
 }
 

@@ -11,7 +11,8 @@ void bench_check(pnt_status status);
 /* Zeroed. */
 void *bench_alloc(size_t count, size_t size);
 char *bench_format(const char *format, ...) BENCH_PRINTF(1, 2);
-char *bench_read_file(const char *folder, const char *name);
+/* The text of peers/LANGUAGE/common.ENDING followed by that of peers/LANGUAGE/KERNEL.ENDING. */
+char *bench_read_peer(const char *folder, const char *language, const char *kernel, const char *ending);
 double bench_now_ms(void);
 
 #endif

@@ -11,7 +11,7 @@
 
 static pnt_constant refuse(pnt_ctx *ctx, const pnt_token *token, const char *problem) {
   pnt_error_at(ctx, token->loc, "invalid constant %.60s: %s", token->text, problem);
-  return (pnt_constant){IR_VOID};
+  return (pnt_constant){.kind = IR_VOID};
 }
 
 /* 16 if it is no digit. */

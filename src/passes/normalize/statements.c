@@ -127,7 +127,10 @@ static void purify_stmt(pnt_normalizer *n, ir_stmt *stmt, ir_block *out) {
   case IR_BREAK:
     if (n->around.on_break) stmt = pnt_exit_jump(n->ctx, n->around.on_break, stmt->loc);
     break;
-  case IR_CONTINUE: stmt = pnt_exit_jump(n->ctx, n->around.on_continue, stmt->loc); break;
+  case IR_CONTINUE:
+    if (!n->around.on_continue) pnt_ctx_bug(n->ctx, "a continue outside any loop");
+    stmt = pnt_exit_jump(n->ctx, n->around.on_continue, stmt->loc);
+    break;
   case IR_RETURN:
     if (stmt->value && stmt->value->type->kind == IR_VOID) {
       pnt_purify_effects(n, stmt->value, out);

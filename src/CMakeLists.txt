@@ -20,6 +20,8 @@ if(OPENCL_INCLUDE_DIR)
   target_include_directories(pantile SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 endif()
 target_link_libraries(pantile PRIVATE OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+# Cached recipes are named by the build id, which not every linker gives unasked.
+target_link_options(pantile PUBLIC LINKER:--build-id)
 
 # Fixed text for generated code: emit/prelude/NAME.h is pnt_prelude_NAME.
 file(GLOB preludes CONFIGURE_DEPENDS emit/prelude/*.h)

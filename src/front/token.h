@@ -30,6 +30,9 @@ typedef PNT_LIST(pnt_token) pnt_tokens;
 /* The whole translation unit, ending with PNT_TOKEN_END. Errors are recorded, and it goes on where it can. */
 pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input);
 
+/* A 128-bit hash of their kinds, spellings and lines. */
+void pnt_tokens_digest(const pnt_tokens *tokens, uint64_t digest[2]);
+
 /* The value of a PNT_TOKEN_NUMBER or PNT_TOKEN_CHAR, with C's type, as an IR_INT or IR_FLOAT; 0 after an error. */
 ir_expr *pnt_token_constant(pnt_ctx *ctx, const pnt_token *token);
 /* The characters of a PNT_TOKEN_STRING, with escapes resolved. */

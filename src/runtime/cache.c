@@ -1,4 +1,4 @@
-/* One file for each entry, named by its key: the binary, then a checksum of it and of the key.
+/* One file for each entry, named by its key: the contents, then a checksum of them and of the key.
  *
  * There are no locks. A writer fills a file of its own and renames it into place, and goes on with the copy in its
  * memory, so it does not matter who wins, or when a network file system shows the winner's file. An entry is code that
@@ -6,6 +6,7 @@
  * that was checked. */
 #include "runtime/cache.h"
 
+#include "base/checked.h"
 #include "base/temporary.h"
 #include "runtime/device.h"
 
@@ -22,30 +23,33 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define ENTRY_SUFFIX ".bin"
 #define DRAFT_SUFFIX ".draft"
 #define PRUNE_STAMP "pruned"
 
 enum {
   KEY_DIGITS = 32,
   NAME_SIZE = 96,
+  BLOCK_BYTES = 4096,  /* what even the smallest file takes of a disk */
   SIZE_CAP = 1 << 30,  /* beyond it, the entries unused for longest go until a quarter is free */
   PRUNE_SECONDS = 60,  /* between two looks at the size, so that a build does not pay for a large cache_folder */
   DRAFT_SECONDS = 3600 /* after which a draft's writer is taken to be dead */
 };
 
-pnt_cache_key pnt_cache_key_of(const pnt_compile_job *job, const char *identity) {
-  const char flags[] = {(char)('0' + job->fast_math), (char)('0' + job->no_fma), (char)('0' + job->want_ptx), '\0'};
-  const char *const parts[] = {PNT_VERSION, identity, job->arch ? job->arch : "", flags, job->text};
+static const char *const suffixes[] = {[PNT_CACHE_BINARY] = ".bin", [PNT_CACHE_RECIPE] = ".recipe"};
+
+pnt_cache_key pnt_cache_key_of(const pnt_cache_part *parts, int count) {
   XXH3_state_t state;
   XXH3_INITSTATE(&state);
   XXH3_128bits_reset(&state);
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; ++i) XXH3_128bits_update(&state, parts[i], strlen(parts[i]) + 1);
+  for (int i = 0; i < count; ++i) {
+    XXH3_128bits_update(&state, &parts[i].size, sizeof parts[i].size);
+    XXH3_128bits_update(&state, parts[i].bytes, parts[i].size);
+  }
   XXH128_hash_t hash = XXH3_128bits_digest(&state);
   return (pnt_cache_key){hash.high64, hash.low64};
 }
 
-static XXH128_canonical_t checksum(const pnt_cache_key *key, const char *bytes, size_t size) {
+static XXH128_canonical_t checksum(const pnt_cache_key *key, const void *bytes, size_t size) {
   XXH128_canonical_t sum;
   XXH128_canonicalFromHash(&sum, XXH3_128bits_withSeed(bytes, size, key->high ^ key->low));
   return sum;
@@ -122,7 +126,7 @@ static pnt_status open_folder(cache_folder *opened) {
 
 typedef struct entry {
   char name[NAME_SIZE];
-  bool is_draft;
+  bool is_binary, is_draft;
   int64_t bytes;
   time_t used;
 } entry;
@@ -141,8 +145,9 @@ static bool ends_with(const char *name, const char *suffix) {
 static bool describe_entry(int fd, const char *name, entry *found) {
   if (strspn(name, "0123456789abcdef") != KEY_DIGITS || strlen(name) >= NAME_SIZE) return false;
   found->is_draft = ends_with(name, DRAFT_SUFFIX);
+  found->is_binary = strcmp(name + KEY_DIGITS, suffixes[PNT_CACHE_BINARY]) == 0;
+  if (!found->is_draft && !found->is_binary && strcmp(name + KEY_DIGITS, suffixes[PNT_CACHE_RECIPE]) != 0) return false;
   struct stat info;
-  if (!found->is_draft && strcmp(name + KEY_DIGITS, ENTRY_SUFFIX) != 0) return false;
   if (fstatat(fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(info.st_mode)) return false;
   memcpy(found->name, name, strlen(name) + 1);
   found->bytes = info.st_size;
@@ -202,14 +207,14 @@ static void prune(const cache_folder *cache) {
   inventory list = {0};
   if (prune_is_due(cache, now) && take_inventory(cache, &list) == PNT_OK && list.count) {
     int64_t total = 0;
-    for (size_t i = 0; i < list.count; ++i) total += list.entries[i].bytes;
+    for (size_t i = 0; i < list.count; ++i) total += pnt_round_up(list.entries[i].bytes, BLOCK_BYTES);
     int64_t goal = total > SIZE_CAP ? SIZE_CAP - SIZE_CAP / 4 : total;
     qsort(list.entries, list.count, sizeof *list.entries, by_last_use);
     for (size_t i = 0; i < list.count; ++i) {
       const entry *old = &list.entries[i];
       if (old->is_draft ? now - old->used < DRAFT_SECONDS : total <= goal) continue;
       unlinkat(cache->fd, old->name, 0);
-      total -= old->bytes;
+      total -= pnt_round_up(old->bytes, BLOCK_BYTES);
     }
   }
   free(list.entries);
@@ -217,7 +222,7 @@ static void prune(const cache_folder *cache) {
 
 /* ---- Entries ---- */
 
-static bool read_entry(int fd, const pnt_cache_key *key, pnt_blob *binary) {
+static bool read_entry(int fd, const pnt_cache_key *key, pnt_blob *contents) {
   struct stat info;
   if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) || !is_private(&info)) return false;
   if (info.st_size < (off_t)sizeof(XXH128_canonical_t) || info.st_size > SIZE_CAP) return false;
@@ -227,7 +232,7 @@ static bool read_entry(int fd, const pnt_cache_key *key, pnt_blob *binary) {
     XXH128_canonical_t sum = checksum(key, bytes, size);
     if (memcmp(&sum, bytes + size, sizeof sum) == 0) {
       bytes[size] = '\0';
-      *binary = (pnt_blob){bytes, size};
+      *contents = (pnt_blob){bytes, size};
       return true;
     }
   }
@@ -235,21 +240,22 @@ static bool read_entry(int fd, const pnt_cache_key *key, pnt_blob *binary) {
   return false;
 }
 
-bool pnt_cache_load(const pnt_cache_key *key, pnt_blob *binary) {
+bool pnt_cache_load(pnt_cache_kind kind, const pnt_cache_key *key, pnt_blob *contents) {
   cache_folder cache;
   if (open_folder(&cache) != PNT_OK) return false;
   char name[NAME_SIZE];
-  name_file(name, key, ENTRY_SUFFIX);
+  name_file(name, key, suffixes[kind]);
   int fd = openat(cache.fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   close(cache.fd);
   if (fd < 0) return false;
-  bool is_sound = read_entry(fd, key, binary);
+  bool is_sound = read_entry(fd, key, contents);
   close(fd);
   if (!is_sound) pnt_log(PNT_LOG_NOTE, "the cache entry %s/%s is damaged, and is built again", cache.path, name);
   return is_sound;
 }
 
-static bool write_entry(const cache_folder *cache, const pnt_cache_key *key, const pnt_blob *binary) {
+static bool write_entry(const cache_folder *cache, pnt_cache_kind kind, const pnt_cache_key *key, const void *bytes,
+                        size_t size) {
   /* Processes on different machines can share an id, so the draft's name has the time too. */
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
@@ -258,12 +264,12 @@ static bool write_entry(const cache_folder *cache, const pnt_cache_key *key, con
   char name[NAME_SIZE];
   snprintf(ending, sizeof ending, ".%ld.%ld" DRAFT_SUFFIX, (long)getpid(), now.tv_nsec);
   name_file(draft, key, ending);
-  name_file(name, key, ENTRY_SUFFIX);
+  name_file(name, key, suffixes[kind]);
 
   int fd = openat(cache->fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
   if (fd < 0) return false;
-  XXH128_canonical_t sum = checksum(key, binary->bytes, binary->size);
-  bool is_whole = pnt_write_all(fd, binary->bytes, binary->size) && pnt_write_all(fd, &sum, sizeof sum);
+  XXH128_canonical_t sum = checksum(key, bytes, size);
+  bool is_whole = pnt_write_all(fd, bytes, size) && pnt_write_all(fd, &sum, sizeof sum);
   if (close(fd) == 0 && is_whole && renameat(cache->fd, draft, cache->fd, name) == 0) return true;
   int cause = errno;
   unlinkat(cache->fd, draft, 0);
@@ -271,13 +277,13 @@ static bool write_entry(const cache_folder *cache, const pnt_cache_key *key, con
   return false;
 }
 
-void pnt_cache_store(const pnt_cache_key *key, const pnt_blob *binary) {
+void pnt_cache_store(pnt_cache_kind kind, const pnt_cache_key *key, const void *bytes, size_t size) {
   cache_folder cache;
   if (open_folder(&cache) != PNT_OK) {
     pnt_log(PNT_LOG_WARNING, "%s", pnt_last_error());
     return;
   }
-  if (write_entry(&cache, key, binary)) prune(&cache);
+  if (write_entry(&cache, kind, key, bytes, size)) prune(&cache);
   else pnt_log(PNT_LOG_WARNING, "cannot write to the cache folder %s: %s", cache.path, strerror(errno));
   close(cache.fd);
 }
@@ -294,7 +300,7 @@ pnt_status pnt_cache_info(char **folder, uint64_t *entries, uint64_t *bytes) {
   uint64_t count = 0;
   uint64_t total = 0;
   for (size_t i = 0; i < list.count; ++i) {
-    count += !list.entries[i].is_draft;
+    count += list.entries[i].is_binary;
     total += (uint64_t)list.entries[i].bytes;
   }
   free(list.entries);

@@ -155,8 +155,8 @@ static pnt_status find_variant(pnt_call *call, pnt_step *step) {
     return PNT_OK;
   }
   PNT_TRY(pnt_variant_get(call->kernel, step->plan.region, step->plan.key, &step->variant));
-  if (step->variant->binding_count <= call->arg_capacity) return PNT_OK;
-  call->arg_capacity = step->variant->binding_count;
+  if (step->variant->recipe->binding_count <= call->arg_capacity) return PNT_OK;
+  call->arg_capacity = step->variant->recipe->binding_count;
   pnt_status status = pnt_ctx_run(&call->ctx, grow_args, call);
   if (status != PNT_OK) {
     call->arg_capacity = 0;

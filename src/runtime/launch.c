@@ -55,8 +55,8 @@ static pnt_backend_arg failure_arg(run *state, int region) {
 static pnt_status bind_args(pnt_call *call, const pnt_step *step, run *state, const pnt_pool_share *share) {
   const pnt_variant *variant = step->variant;
   int64_t unstaged = variant->staged_bytes;
-  for (int i = 0; i < variant->binding_count; ++i) {
-    const pnt_binding *binding = &variant->bindings[i];
+  for (int i = 0; i < variant->recipe->binding_count; ++i) {
+    const pnt_binding *binding = &variant->recipe->bindings[i];
     pnt_backend_arg *arg = &call->args[i];
     switch (binding->kind) {
     case IR_BIND_VALUE:
@@ -102,10 +102,10 @@ static pnt_status run_step(pnt_call *call, pnt_step *step, void *data) {
   pnt_backend_launch launch = {
       .function = step->variant->function,
       .args = call->args,
-      .arg_count = step->variant->binding_count,
+      .arg_count = step->variant->recipe->binding_count,
       .grid = {share.resident < plan->resident ? share.resident : plan->grid[0], plan->grid[1], plan->grid[2]},
       .block = {plan->block[0], plan->block[1], plan->block[2]},
-      .has_dynamic = step->variant->has_dynamic,
+      .has_dynamic = step->variant->recipe->has_dynamic,
       .dynamic_bytes = plan->dynamic_bytes,
       .teams = plan->teams,
       .workers = (int)share.resident,

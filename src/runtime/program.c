@@ -104,7 +104,9 @@ static void compile(pnt_ctx *ctx, void *data) {
       .no_fma = job->options->no_fma,
       .verify = verify && *verify && strcmp(verify, "0") != 0,
   };
-  add_kernels(ctx, job, pnt_front_parse(ctx, &job->input));
+  const ir_unit *unit = pnt_front_parse(ctx, &job->input);
+  memcpy(job->program->digest, unit->digest, sizeof unit->digest);
+  add_kernels(ctx, job, unit);
 }
 
 static pnt_status create(pnt_device *device, const char *path, const char *text, const pnt_build_options *options,

@@ -35,12 +35,17 @@ struct pnt_kernel {
 struct pnt_program {
   atomic_int references;
   pnt_device *device;
-  pnt_ctx ctx; /* holds the kernels and their IR */
+  pnt_ctx ctx;        /* holds the kernels and their IR */
+  uint64_t digest[2]; /* of the source */
   pnt_pass_options options;
   pnt_specialize specialize;
   pnt_kernel *kernels;
   int kernel_count;
 };
+
+static inline size_t pnt_key_bytes(const pnt_kernel *kernel, int region) {
+  return (size_t)pnt_word_count(&kernel->summary->regions.items[region]) * sizeof(int64_t);
+}
 
 /* Keeps the kernel's summary, for reporting a failure after the program was freed. It does not keep the device, whose
  * own stream may be the one that holds the reference. */

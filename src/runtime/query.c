@@ -37,7 +37,7 @@ static uint64_t hash_keys(pnt_call *call) {
   const ir_summary *summary = call->kernel->summary;
   uint64_t hash = 0;
   for (int i = 0; i < summary->regions.count; ++i) {
-    size_t bytes = call->steps[i].was_met ? (size_t)pnt_word_count(&summary->regions.items[i]) * sizeof(int64_t) : 0;
+    size_t bytes = call->steps[i].was_met ? pnt_key_bytes(call->kernel, i) : 0;
     hash = XXH3_64bits_withSeed(call->steps[i].plan.key, bytes, hash);
   }
   return hash | 1;
@@ -157,7 +157,7 @@ static void append_piece(pnt_ctx *ctx, void *data) {
 
 static pnt_status list_variant(pnt_call *call, listing *list, int region, const int64_t *key) {
   list->next = (listed_variant){region, key};
-  list->key_bytes = (size_t)pnt_word_count(&call->kernel->summary->regions.items[region]) * sizeof *key;
+  list->key_bytes = pnt_key_bytes(call->kernel, region);
   for (int i = 0; i < list->listed.count; ++i)
     if (list->listed.items[i].region == region && memcmp(list->listed.items[i].key, key, list->key_bytes) == 0)
       return PNT_OK;

@@ -1,9 +1,9 @@
-/* Takes a region and a key to a loaded function: lower, print, look in the cache, compile, load. */
+/* Takes a region and a key to a loaded function: lower, print, look in the cache, compile, load. A cached recipe leads
+ * straight to the last step. */
 #include "runtime/variant.h"
 
 #include "base/temporary.h"
 #include "emit/emit.h"
-#include "runtime/cache.h"
 #include "runtime/stream.h"
 
 #include <limits.h>
@@ -63,80 +63,93 @@ static pnt_status report_rejection(const generation *code) {
 
 static bool backend_compiles(const pnt_device *device) { return device->backend && device->backend->compile; }
 
-static pnt_status name_entry(const pnt_device *device, const pnt_compile_job *job, pnt_cache_key *key) {
+/* All that shapes the device's binaries besides the job. The caller frees it. */
+static pnt_status identify_compiler(const pnt_device *device, char **identity) {
   if (backend_compiles(device)) {
-    *key = pnt_cache_key_of(job, device->hardware.identity);
-    return PNT_OK;
+    *identity = strdup(device->hardware.identity);
+    return *identity ? PNT_OK : pnt_out_of_memory();
   }
   if (!device->toolchain)
     return pnt_fail(PNT_ERROR_UNAVAILABLE, "%s only gives text: OpenCL code is built by a device's driver",
                     device->name);
-  char *identity = NULL;
-  PNT_TRY(device->toolchain->identify(job->arch, &identity));
-  *key = pnt_cache_key_of(job, identity);
-  free(identity);
-  return PNT_OK;
+  return device->toolchain->identify(device->hardware.target.arch, identity);
 }
 
-static pnt_status compile(const generation *code, const pnt_cache_key *key, pnt_blob *binary) {
+static pnt_cache_key name_binary(const pnt_compile_job *job, const char *identity) {
+  const bool flags[] = {job->fast_math, job->no_fma, job->want_ptx};
+  const pnt_cache_part parts[] = {pnt_cache_text(PNT_VERSION),
+                                  pnt_cache_text(identity),
+                                  pnt_cache_text(job->arch),
+                                  {flags, sizeof flags},
+                                  pnt_cache_text(job->text)};
+  return pnt_cache_key_of(parts, PNT_COUNT(parts));
+}
+
+static pnt_status compile(const generation *code, const pnt_cache_key *name, pnt_blob *binary) {
   const pnt_device *device = code->kernel->device;
   pnt_status status = backend_compiles(device) ? device->backend->compile(device->self, &code->job, binary)
                                                : device->toolchain->compile(&code->job, binary);
-  if (status == PNT_OK) pnt_cache_store(key, binary);
+  if (status == PNT_OK) pnt_cache_store(PNT_CACHE_BINARY, name, binary->bytes, binary->size);
   return status == PNT_ERROR_INTERNAL ? report_rejection(code) : status;
 }
 
-/* Frees the binary. */
-static pnt_status load(const generation *code, pnt_blob *binary, pnt_variant *variant) {
-  const pnt_device *device = code->kernel->device;
+/* The variant has its recipe. Frees the binary. */
+static pnt_status load(const pnt_device *device, pnt_blob *binary, pnt_variant *variant) {
+  const pnt_recipe *recipe = variant->recipe;
   void *function = NULL;
   pnt_status status = PNT_OK;
   if (device->backend)
-    status = device->backend->load(device->self, binary, code->module->entry, &function, &variant->max_block);
-  if (status == PNT_OK) variant->function = function;
+    status = device->backend->load(device->self, binary, pnt_recipe_entry(recipe), &function, &variant->max_block);
   free(binary->bytes);
-  *binary = (pnt_blob){0};
-  return status;
-}
-
-/* A cached binary that no longer loads, after a change that the key did not catch, is built again. */
-static pnt_status obtain_function(const generation *code, pnt_variant *variant) {
-  pnt_cache_key key;
-  pnt_blob binary = {0};
-  PNT_TRY(name_entry(code->kernel->device, &code->job, &key));
-  if (pnt_cache_load(&key, &binary) && load(code, &binary, variant) == PNT_OK) return PNT_OK;
-  PNT_TRY(compile(code, &key, &binary));
-  return load(code, &binary, variant);
-}
-
-static pnt_status keep_bindings(const ir_module *module, pnt_variant *variant) {
-  free(variant->bindings);
-  variant->bindings = calloc((size_t)module->params.count + 1, sizeof *variant->bindings);
-  if (!variant->bindings) return pnt_out_of_memory();
-  variant->binding_count = module->params.count;
-  variant->has_dynamic = module->dynamic_shared != NULL;
-  variant->staged_bytes = 0;
-  for (int i = 0; i < module->params.count; ++i) {
-    const ir_module_param *param = &module->params.items[i];
-    const ir_type *type = param->var->type;
-    bool is_staged = param->binding == IR_BIND_STAGED;
-    variant->bindings[i] = (pnt_binding){.kind = param->binding,
-                                         .type = type->kind,
-                                         .index = param->index,
-                                         .size = is_staged ? param->bytes : pnt_type_bytes(type),
-                                         .align = pnt_type_align(type)};
-    if (is_staged) variant->staged_bytes += pnt_staged_bytes(param->bytes);
-  }
+  PNT_TRY(status);
+  variant->function = function;
+  for (int i = 0; i < recipe->binding_count; ++i)
+    if (recipe->bindings[i].kind == IR_BIND_STAGED) variant->staged_bytes += pnt_staged_bytes(recipe->bindings[i].size);
   return PNT_OK;
 }
 
-static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *variant) {
+/* A cached binary that no longer loads, after a change that its name did not catch, counts as missing. */
+static bool load_cached(const pnt_device *device, pnt_variant *variant) {
+  pnt_blob binary = {0};
+  return pnt_cache_load(PNT_CACHE_BINARY, &variant->recipe->binary, &binary) &&
+         load(device, &binary, variant) == PNT_OK;
+}
+
+static void set_recipe(pnt_variant *variant, pnt_recipe *recipe) {
+  free(variant->recipe);
+  variant->recipe = recipe;
+}
+
+static pnt_status build_from_text(const generation *code, const char *identity, pnt_variant *variant) {
+  pnt_cache_key name = name_binary(&code->job, identity);
+  set_recipe(variant, pnt_recipe_of(code->module, &name));
+  if (!variant->recipe) return pnt_out_of_memory();
+  if (load_cached(code->kernel->device, variant)) return PNT_OK;
+  pnt_blob binary = {0};
+  PNT_TRY(compile(code, &name, &binary));
+  return load(code->kernel->device, &binary, variant);
+}
+
+static pnt_status build_with(const pnt_kernel *kernel, int region, const char *identity, pnt_variant *variant) {
+  pnt_cache_key name;
+  bool is_named = pnt_recipe_name(kernel, region, variant->key, identity, &name);
+  set_recipe(variant, is_named ? pnt_recipe_load(&name) : NULL);
+  if (variant->recipe && load_cached(kernel->device, variant)) return PNT_OK;
+
   pnt_ctx ctx = {0};
   generation code = {.kernel = kernel, .region = region, .key = variant->key};
   pnt_status status = pnt_ctx_run(&ctx, generate, &code);
-  if (status == PNT_OK) status = keep_bindings(code.module, variant);
-  if (status == PNT_OK) status = obtain_function(&code, variant);
+  if (status == PNT_OK) status = build_from_text(&code, identity, variant);
+  if (status == PNT_OK && is_named) pnt_recipe_store(&name, variant->recipe);
   pnt_ctx_clear(&ctx);
+  return status;
+}
+
+static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *variant) {
+  char *identity = NULL;
+  PNT_TRY(identify_compiler(kernel->device, &identity));
+  pnt_status status = build_with(kernel, region, identity, variant);
+  free(identity);
   return status;
 }
 
@@ -145,10 +158,12 @@ static pnt_status finish_text(generation *code, pnt_text_kind kind, pnt_blob *te
     *text = (pnt_blob){strdup(code->job.text), strlen(code->job.text)};
     return text->bytes ? PNT_OK : pnt_out_of_memory();
   }
-  pnt_cache_key key;
+  char *identity = NULL;
+  PNT_TRY(identify_compiler(code->kernel->device, &identity));
   code->job.want_ptx = true;
-  PNT_TRY(name_entry(code->kernel->device, &code->job, &key));
-  return pnt_cache_load(&key, text) ? PNT_OK : compile(code, &key, text);
+  pnt_cache_key name = name_binary(&code->job, identity);
+  free(identity);
+  return pnt_cache_load(PNT_CACHE_BINARY, &name, text) ? PNT_OK : compile(code, &name, text);
 }
 
 pnt_status pnt_variant_text(const pnt_kernel *kernel, int region, const int64_t *key, pnt_text_kind kind,
@@ -163,12 +178,8 @@ pnt_status pnt_variant_text(const pnt_kernel *kernel, int region, const int64_t 
 
 /* ---- The list ---- */
 
-static size_t key_bytes(const pnt_kernel *kernel, int region) {
-  return (size_t)pnt_word_count(&kernel->summary->regions.items[region]) * sizeof(int64_t);
-}
-
 static pnt_variant *search(pnt_kernel *kernel, int region, const int64_t *key) {
-  size_t bytes = key_bytes(kernel, region);
+  size_t bytes = pnt_key_bytes(kernel, region);
   uint64_t hash = XXH3_64bits(key, bytes);
   pnt_variant *variant = atomic_load_explicit(&kernel->regions[region].variants, memory_order_acquire);
   while (variant && (variant->hash != hash || memcmp(variant->key, key, bytes) != 0)) variant = variant->next;
@@ -182,7 +193,7 @@ pnt_variant *pnt_variant_find(pnt_kernel *kernel, int region, const int64_t *key
 
 /* The kernel's lock is held. */
 static pnt_variant *add(pnt_kernel *kernel, int region, const int64_t *key) {
-  size_t bytes = key_bytes(kernel, region);
+  size_t bytes = pnt_key_bytes(kernel, region);
   pnt_variant *variant = calloc(1, sizeof *variant + bytes);
   if (!variant) return NULL;
   memcpy(variant->key, key, bytes);
@@ -223,7 +234,7 @@ void pnt_variants_free(pnt_kernel *kernel) {
       variants = variant->next;
       if (variant->function) device->backend->unload(device->self, variant->function);
       pthread_mutex_destroy(&variant->build_lock);
-      free(variant->bindings);
+      free(variant->recipe);
       free(variant);
     }
   }

@@ -2,15 +2,7 @@
 #ifndef PNT_RUNTIME_VARIANT_H
 #define PNT_RUNTIME_VARIANT_H
 
-#include "runtime/program.h"
-
-/* What is kept of an ir_module_param. */
-typedef struct pnt_binding {
-  ir_binding kind;
-  ir_type_kind type;
-  int64_t index, size;
-  int align;
-} pnt_binding;
+#include "runtime/recipe.h"
 
 typedef struct pnt_variant {
   struct pnt_variant *next;
@@ -20,10 +12,8 @@ typedef struct pnt_variant {
 
   void *function; /* NULL for absent hardware */
   int max_block;  /* 0: no limit */
-  pnt_binding *bindings;
-  int binding_count;
+  pnt_recipe *recipe;
   int64_t staged_bytes;
-  bool has_dynamic;
 
   atomic_bool spill_was_logged;
   int64_t key[];

@@ -37,6 +37,7 @@ int child_main(void) {
 static const char *use_own_cache(void) {
   const char *folder = temporary("deep/down/cache");
   set_env("PANTILE_CACHE_DIR", folder);
+  set_env("PANTILE_VERIFY", NULL); /* it turns recipes off */
   return folder;
 }
 
@@ -83,12 +84,51 @@ TEST(a_hit_builds_nothing) {
 
   uint64_t bytes = 0;
   OK(pnt_cache_info(NULL, NULL, &bytes));
-  assert_int_equal(bytes, before.st_size);
+  assert_in_range(bytes, before.st_size, before.st_size + 1000);
   assert_folder(folder);
   const char *foreign = write_temporary("deep/down/cache/notes.bin", "mine");
   OK(pnt_cache_clear());
   assert_int_equal(entries(), 0);
   assert_int_equal(access(foreign, F_OK), 0);
+}
+
+TEST(a_recipe_is_used_unless_it_is_damaged) {
+  use_own_cache();
+  char path[PATH_MAX];
+  struct stat before;
+  struct stat after;
+  run(NULL, 42);
+  assert_int_equal(find_files("*.recipe", path), 1);
+  assert_int_equal(stat(path, &before), 0);
+  run(NULL, 42);
+  assert_int_equal(stat(path, &after), 0);
+  assert_int_equal(after.st_ino, before.st_ino);
+
+  assert_int_equal(truncate(path, before.st_size - 1), 0);
+  assert_int_equal(run(NULL, 42), 0);
+  assert_int_equal(stat(path, &after), 0);
+  assert_int_equal(after.st_size, before.st_size);
+  OK(pnt_cache_clear());
+  assert_int_equal(find_files("*", path), 0);
+}
+
+TEST(recipes_tell_kernels_regions_shapes_and_limits_apart) {
+  if (!on_cpu()) skip();
+  use_own_cache();
+  for (int round = 0; round < 2; ++round) {
+    long processes = spies.processes;
+    for (int limited = 0; limited < 2; ++limited) {
+      pnt_device *owner = limited ? open_device(",shared=16") : device;
+      pnt_buffer *out = new_ints(owner, 2, 0);
+      OK(PNT_LAUNCH(load_with(owner, "two_steps", PNT_SPECIALIZE_NEVER), NULL, 3, out));
+      assert_true(int_at(out, 0) == 1 && int_at(out, 1) == 5);
+      for (int size = 5; size <= 6; ++size) {
+        OK(PNT_LAUNCH(load_with(owner, "mirror", PNT_SPECIALIZE_AUTO), NULL, 2, size, out));
+        assert_int_equal(int_at(out, 1), mirror_result(1, size));
+      }
+    }
+    assert_int_equal(spies.processes > processes, round == 0);
+  }
 }
 
 TEST(all_that_shapes_the_code_is_in_the_key) {
@@ -153,7 +193,8 @@ TEST(many_processes_fill_one_cache) {
     assert_int_equal(ending, 0);
   }
   char path[PATH_MAX];
-  assert_int_equal(find_files("*.*", path), 1);
+  assert_int_equal(find_files("*.bin", path), 1);
+  assert_int_equal(find_files("*.draft", path), 0);
   assert_int_equal(run(NULL, 42), 0);
 }
 
@@ -225,7 +266,8 @@ TEST(the_oldest_entries_go_when_it_is_full) {
   assert_int_equal(entries(), 2);
 }
 
-GROUP(cache, CASE(a_hit_builds_nothing), CASE(all_that_shapes_the_code_is_in_the_key),
+GROUP(cache, CASE(a_hit_builds_nothing), CASE(a_recipe_is_used_unless_it_is_damaged),
+      CASE(recipes_tell_kernels_regions_shapes_and_limits_apart), CASE(all_that_shapes_the_code_is_in_the_key),
       CASE(damaged_entries_are_built_again), CASE(many_processes_fill_one_cache),
       CASE(a_build_that_cannot_be_stored_is_used_all_the_same), CASE(the_folder_follows_the_environment),
       CASE(code_is_not_loaded_from_a_folder_that_others_can_write), CASE(the_oldest_entries_go_when_it_is_full))

@@ -242,6 +242,7 @@ ir_unit *pnt_front_parse(pnt_ctx *ctx, const pnt_front_input *input) {
     pnt_parse_recover(p, start);
   }
   ir_unit *unit = pnt_new(ctx, ir_unit);
+  pnt_tokens_digest(&tokens, unit->digest);
   for (int i = 0; i < p->functions.count; ++i) {
     const symbol *s = p->functions.items[i];
     p->is_muted = s->is_poisoned || s->word->is_excused || s->word->function != s;

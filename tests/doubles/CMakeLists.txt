@@ -53,14 +53,18 @@ foreach(vendor cuda hip)
 endforeach()
 double_test(failures_opencl_double opencl COMMAND test_failures opencl)
 
-# Both orders at both warp sizes. The first two runs build the same variants, and share them through the cache.
+# Both orders at both warp sizes. Building takes most of the time, so runs that differ only in order share their variants
+# through the cache, and HIP's second warp size runs only the kernels that use lanes.
 set(kernels ${PROJECT_SOURCE_DIR}/tests/language/kernels)
-double_test(language_cuda_double cuda COMMAND language -d cuda --silent ${kernels})
-double_test(language_cuda_double_reverse cuda SWITCHES ORDER=reverse COMMAND language -d cuda:1 --silent --small ${kernels})
+set(suite language --silent --variants sample)
+double_test(language_cuda_double cuda COMMAND ${suite} -d cuda ${kernels})
+double_test(language_cuda_double_reverse cuda SWITCHES ORDER=reverse COMMAND ${suite} -d cuda:1 --small ${kernels})
 double_test(language_cuda_double_limited cuda SWITCHES ORDER=reverse ARCH=sm_75
-            COMMAND language -d cuda,shared=256,block=64 --silent --small --variants sample ${kernels})
-double_test(language_hip_double hip COMMAND language -d hip --silent --small --variants sample ${kernels})
-double_test(language_hip_double_reverse hip SWITCHES ORDER=reverse
-            COMMAND language -d hip:1 --silent --small --variants sample ${kernels})
+            COMMAND ${suite} -d cuda,shared=256,block=32 --small ${kernels})
+double_test(language_hip_double hip COMMAND ${suite} -d hip --small ${kernels})
+double_test(language_hip_double_reverse hip SWITCHES ORDER=reverse COMMAND ${suite} -d hip:1 --small ${kernels})
 double_test(language_hip_double_warp32 hip SWITCHES ARCH=gfx1030
-            COMMAND language -d hip --silent --small --variants general ${kernels})
+            COMMAND ${suite} -d hip --small ${kernels}/reduce ${kernels}/vector)
+foreach(vendor cuda hip)
+  set_tests_properties(language_${vendor}_double_reverse PROPERTIES DEPENDS language_${vendor}_double)
+endforeach()

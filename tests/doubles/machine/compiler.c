@@ -96,7 +96,8 @@ static bool run_compiler(char *source, char *object, const char *log) {
   char *argv[] = {DOUBLE_CXX, "-x", "c++", "-std=c++17", "-O0", "-w", "-pipe", "-shared", "-fPIC", "-nostdlib",
                   "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fsigned-char",
                   "-fno-asynchronous-unwind-tables", "-fno-strict-aliasing", "-ffp-contract=off",
-                  "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", source, "-o", object, "-lm", NULL};
+                  "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-fno-use-linker-plugin", source, "-o", object, "-lm",
+                  NULL};
   /* clang-format on */
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

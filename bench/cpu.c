@@ -1,7 +1,9 @@
 /* The CPU benchmark: Pantile against the same kernels in C with OpenMP and in OpenCL, in one process. */
+#include "builds.h"
 #include "machine.h"
 #include "opencl_peer.h"
 #include "peers/c_peers.h"
+#include "scratch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,8 +12,9 @@
 static const char about[] =
     "Times Pantile on the CPU against C with OpenMP and against OpenCL.\n"
     "Workloads: transpose transpose-4000 sum convolve sgemm histogram scan spectral copy fma launch\n"
-    "Peers: pantile pantile-general pantile-1-worker c c-unguarded plain machine\n"
-    "       opencl:N opencl:N-unguarded pantile@opencl:N\n";
+    "           source-to-c cold-build cached-build reduce team-scan team-alloc many-teams large-team\n"
+    "Peers: pantile pantile-general pantile-1-worker pantile-by-hand c c-unguarded plain machine cc\n"
+    "       opencl:N opencl:N-unguarded pantile@opencl:N pantile-by-hand@opencl:N\n";
 
 /* A side at which rows do not fall on the same cache sets, as they do at 4096. */
 enum { OTHER_TRANSPOSE_SIZE = 4000 };
@@ -33,13 +36,21 @@ static char *run_c(bench_entry *entry) {
   return NULL;
 }
 
-static void add_c(bench_site *site, bench_race *race, const char *peer, bench_c_fn *const *functions) {
-  bench_entry *entry = bench_site_add(site, race, peer, "", sizeof(c_call));
+static void add_c_build(bench_site *site, bench_race *race, const char *peer, const char *variant,
+                        bench_c_fn *const *functions) {
+  bench_entry *entry = bench_site_add(site, race, peer, variant, sizeof(c_call));
   if (!entry) return;
   c_call *call = entry->state;
   call->function = functions[site->problem->kernel];
   for (size_t i = 0; i < site->problem->array_count; i++) call->arrays[i] = pnt_buffer_native(site->buffers[i], NULL);
   entry->run = run_c;
+}
+
+/* Compilers keep to 256-bit vectors unless told otherwise, which is not always a peer's best. */
+static void add_c(bench_site *site, bench_race *race, const char *peer, bench_c_fn *const *usual,
+                  bench_c_fn *const *wide) {
+  add_c_build(site, race, peer, "", usual);
+  if (bench_c_has_wide_vectors()) add_c_build(site, race, peer, "512-bit vectors", wide);
 }
 
 static void add_opencl(bench_site *site, bench_race *race, bool unguarded_too) {
@@ -56,15 +67,15 @@ static void race_workload(bench_suite *suite, const devices *all, const char *na
                           bench_kernel kernel, int size) {
   if (!bench_suite_wants(suite, name)) return;
   bench_problem problem = bench_problem_create(kernel, size);
-  bench_race race = {suite, name, series, .bytes = problem.bytes, .flops = problem.flops};
+  bench_race race = bench_race_of(suite, name, series, &problem, BENCH_CPU);
   bench_site site = {.device = all->main, .problem = &problem};
   bench_site alone = {.device = all->one_worker, .problem = &problem}, opencl[BENCH_MAX_OPENCL];
   bench_site_add_pantile(&site, &race, "pantile", (bench_recipe){0});
   bench_site_add_pantile(&site, &race, "pantile-general", (bench_recipe){.general = true});
   if (alone.device) bench_site_add_pantile(&alone, &race, "pantile-1-worker", (bench_recipe){0});
-  add_c(&site, &race, "c", bench_c_guarded);
-  if (!suite->small) add_c(&site, &race, "c-unguarded", bench_c_unguarded);
-  add_c(&site, &race, "plain", bench_c_plain);
+  add_c(&site, &race, "c", bench_c_guarded, bench_c_guarded_wide);
+  if (!suite->small) add_c(&site, &race, "c-unguarded", bench_c_unguarded, bench_c_unguarded_wide);
+  add_c(&site, &race, "plain", bench_c_plain, bench_c_plain_wide);
   for (size_t i = 0; i < all->opencl.count; i++) {
     opencl[i] = (bench_site){.device = all->opencl.items[i], .problem = &problem};
     add_opencl(&opencl[i], &race, !suite->small);
@@ -93,6 +104,7 @@ static void compare(bench_suite *suite, const devices *all) {
   bench_suite_compare(suite, series, "pantile", "plain", "Pantile against a plain OpenMP loop");
   bench_suite_compare(suite, series, "pantile-general", "pantile", "the general variant against the specialised");
   bench_suite_compare(suite, series, "pantile", "pantile-1-worker", "all workers against one");
+  bench_suite_compare(suite, "cold-build", "pantile", "cc", "a cold build against the C compiler alone");
   for (size_t i = 0; i < all->opencl.count; i++) compare_opencl(suite, all->opencl.items[i]);
 }
 
@@ -102,17 +114,25 @@ int main(int argc, char **argv) {
   if (strncmp(pnt_device_get_info(all.main)->name, "cpu", strlen("cpu")) != 0)
     bench_fail("%s is not the cpu device", suite.device);
   if (bench_suite_wants_peer(&suite, "pantile-1-worker")) all.one_worker = bench_device_open(&suite, "cpu,workers=1");
+  bench_race_builds(&suite, all.main); /* before OpenCL starts its threads */
   all.opencl = bench_opencl_open(&suite);
 
+  bench_scale scale = suite.small ? BENCH_SMALL : BENCH_CPU;
   bench_race_peaks(&suite);
   bench_race_launch(&suite, all.main);
   for (bench_kernel kernel = 0; kernel < BENCH_KERNEL_COUNT; kernel++) {
-    race_workload(&suite, &all, bench_kernel_name(kernel), "workloads", kernel,
-                  bench_kernel_size(kernel, suite.small ? BENCH_SMALL : BENCH_CPU));
+    race_workload(&suite, &all, bench_kernel_name(kernel), "workloads", kernel, bench_kernel_size(kernel, scale));
     if (kernel == BENCH_TRANSPOSE && !suite.small)
       race_workload(&suite, &all, "transpose-4000", NULL, kernel, OTHER_TRANSPOSE_SIZE);
   }
+  pnt_device *each[1 + BENCH_MAX_OPENCL] = {all.main};
+  size_t count = 1;
+  for (size_t i = 0; i < all.opencl.count; i++) each[count++] = all.opencl.items[i];
+  bench_race_features(&suite, each, count, scale);
+  for (size_t i = 0; i < count; i++) bench_measure_many_teams(&suite, each[i]);
+  bench_measure_large_team(&suite, all.main);
   compare(&suite, &all);
+  bench_compare_features(&suite, each, count);
 
   bench_opencl_close(&all.opencl);
   pnt_device_free(all.one_worker);

@@ -57,6 +57,8 @@ typedef struct bench_race {
 bench_suite bench_suite_start(int argc, char **argv, const char *about, const char *device);
 bool bench_suite_wants(const bench_suite *suite, const char *workload);
 bool bench_suite_wants_peer(const bench_suite *suite, const char *peer);
+/* Appends an object to the results' list of that name, and takes it over. */
+void bench_suite_record(bench_suite *suite, const char *list, json_t *object);
 /* Writes the JSON and returns the exit status. */
 int bench_suite_finish(bench_suite *suite);
 

@@ -107,9 +107,9 @@ static void record(const bench_race *race) {
     json_object_set_new(object, "least_ms", json_real(entry->times[0]));
     json_object_set_new(object, "most_ms", json_real(entry->times[race->suite->rounds - 1]));
   }
-  json_array_append_new(json_object_get(race->suite->results, "races"),
-                        json_pack("{s:s, s:s?, s:f, s:f, s:o}", "name", race->name, "series", race->series, "bytes",
-                                  race->bytes, "flops", race->flops, "entries", entries));
+  bench_suite_record(race->suite, "races",
+                     json_pack("{s:s, s:s?, s:f, s:f, s:o}", "name", race->name, "series", race->series, "bytes",
+                               race->bytes, "flops", race->flops, "entries", entries));
 }
 
 static void print_figure(double value, int width, int decimals) {

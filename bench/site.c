@@ -10,10 +10,18 @@ pnt_device *bench_device_open(bench_suite *suite, const char *name) {
   bench_check(pnt_device_open(name, &device));
   const pnt_device_info *info = pnt_device_get_info(device);
   printf("%s: %s, %u unit%s\n", name, info->description, info->units, info->units == 1 ? "" : "s");
-  json_array_append_new(
-      json_object_get(suite->results, "devices"),
+  bench_suite_record(
+      suite, "devices",
       json_pack("{s:s, s:s, s:i}", "name", name, "description", info->description, "units", (int)info->units));
   return device;
+}
+
+bench_race bench_race_of(bench_suite *suite, const char *name, const char *series, const bench_problem *problem,
+                         bench_scale scale) {
+  enum { GPU_BATCH = 4 };
+  bench_race race = {suite, name, series, .bytes = problem->bytes, .flops = problem->flops};
+  if (scale == BENCH_GPU) race.clock = BENCH_EVENTS, race.batch = GPU_BATCH;
+  return race;
 }
 
 static void make_buffers(bench_site *site) {

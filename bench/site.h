@@ -15,6 +15,10 @@ typedef struct bench_site {
 /* Opens a device and names it in the output. */
 pnt_device *bench_device_open(bench_suite *suite, const char *name);
 
+/* An empty race over a problem. At the GPU's scale it is timed by events. */
+bench_race bench_race_of(bench_suite *suite, const char *name, const char *series, const bench_problem *problem,
+                         bench_scale scale);
+
 /* The buffers are made when the first entry joins. */
 void bench_site_close(bench_site *site);
 

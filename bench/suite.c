@@ -46,7 +46,7 @@ bench_suite bench_suite_start(int argc, char **argv, const char *about, const ch
   }
   if (optind < argc || suite.rounds < 1) usage(about, 2);
   setvbuf(stdout, NULL, _IOLBF, 0);
-  suite.results = json_pack("{s:i, s:[], s:[], s:[]}", "rounds", suite.rounds, "devices", "races", "comparisons");
+  suite.results = json_pack("{s:i}", "rounds", suite.rounds);
   return suite;
 }
 
@@ -61,6 +61,11 @@ static bool matches(const char *patterns, const char *name) {
 
 bool bench_suite_wants(const bench_suite *suite, const char *workload) { return matches(suite->workloads, workload); }
 bool bench_suite_wants_peer(const bench_suite *suite, const char *peer) { return matches(suite->peers, peer); }
+
+void bench_suite_record(bench_suite *suite, const char *list, json_t *object) {
+  if (!json_object_get(suite->results, list)) json_object_set_new(suite->results, list, json_array());
+  json_array_append_new(json_object_get(suite->results, list), object);
+}
 
 static const char *string_at(const json_t *object, const char *key) {
   const char *text = json_string_value(json_object_get(object, key));
@@ -105,11 +110,12 @@ void bench_suite_compare(bench_suite *suite, const char *series, const char *sub
   }
   if (!count) return;
   double mean = exp(log_sum / count);
-  json_t *comparisons = json_object_get(suite->results, "comparisons");
-  if (!json_array_size(comparisons)) printf("\n%-62s %9s %8s  %s\n", "Times as fast", "workloads", "geomean", "worst");
+  if (!json_object_get(suite->results, "comparisons"))
+    printf("\n%-62s %9s %8s  %s\n", "Times as fast", "workloads", "geomean", "worst");
   printf("  %-60s %9d %8.2f  %.2f (%s)\n", label, count, mean, worst, worst_name);
-  json_array_append_new(comparisons, json_pack("{s:s, s:i, s:f, s:f, s:s}", "name", label, "workloads", count,
-                                               "geometric_mean", mean, "worst", worst, "worst_workload", worst_name));
+  bench_suite_record(suite, "comparisons",
+                     json_pack("{s:s, s:i, s:f, s:f, s:s}", "name", label, "workloads", count, "geometric_mean", mean,
+                               "worst", worst, "worst_workload", worst_name));
 }
 
 int bench_suite_finish(bench_suite *suite) {

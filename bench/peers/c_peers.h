@@ -10,6 +10,9 @@ typedef void bench_c_fn(const int *sizes, void *const *arrays);
 /* By bench_kernel. The kernels' own source read as C with a constant tile; the same with the guards removed by hand,
  * for sizes that divide by the tile; and plain loops with no tile. */
 extern bench_c_fn *const bench_c_guarded[], *const bench_c_unguarded[], *const bench_c_plain[];
+/* The same, built to prefer 512-bit vectors where the processor has them. */
+extern bench_c_fn *const bench_c_guarded_wide[], *const bench_c_unguarded_wide[], *const bench_c_plain_wide[];
+bool bench_c_has_wide_vectors(void);
 
 /* Copies `bytes`, a multiple of 64 at an address that is one too, with stores that bypass the cache where there are
  * any. */

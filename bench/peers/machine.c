@@ -16,6 +16,8 @@ enum { VECTOR_BYTES = 16 };
 #endif
 typedef float vector __attribute__((vector_size(VECTOR_BYTES)));
 
+bool bench_c_has_wide_vectors(void) { return sizeof(vector) == 64; }
+
 static void store_past_cache(vector *to, vector value) {
 #if defined __AVX512F__
   _mm512_stream_ps((float *)to, value);

@@ -122,6 +122,6 @@ static void spectral(const int *sizes, void *const *arrays) {
   for (int e = 0; e < sizes[0]; ++e) spectral_element(arrays[0], g + (size_t)6 * e, u[e], w[e]);
 }
 
-bench_c_fn *const bench_c_plain[] = {
+bench_c_fn *const PEERS[] = {
     [BENCH_TRANSPOSE] = transpose, [BENCH_SUM] = sum,   [BENCH_CONVOLVE] = convolve, [BENCH_SGEMM] = sgemm,
     [BENCH_HISTOGRAM] = histogram, [BENCH_SCAN] = scan, [BENCH_SPECTRAL] = spectral};

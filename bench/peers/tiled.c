@@ -1,5 +1,5 @@
 /* Each kernel's source read as C: the tile a constant, OpenMP on the outer loops, an exclusive an array with an element
- * for each thread. The file is built twice. With GUARDED zero, bounds guards are gone and others are loop bounds. */
+ * for each thread. With GUARDED zero, bounds guards are gone and others are loop bounds. */
 #include "c_peers.h"
 
 #define GUARD(condition) (!GUARDED || (condition))

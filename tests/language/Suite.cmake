@@ -20,8 +20,10 @@ function(pantile_language_test name)
          POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache/pocl)
   elseif(arg_ON STREQUAL "oclgrind")
     set(found ${OCLGRIND_PROGRAM})
-    set(launcher ${OCLGRIND_PROGRAM} --data-races --uninitialized)
-    list(PREPEND arg_ARGS --silent) # Oclgrind's findings go to standard error
+    # Oclgrind 21.10 cannot interpret all that its optimiser makes, and lets a new buffer inherit the shadow of a freed
+    # one in the same context. Its findings go to standard error.
+    set(launcher ${OCLGRIND_PROGRAM} --data-races --uninitialized --build-options -cl-opt-disable)
+    list(PREPEND arg_ARGS --silent --isolate)
   endif()
   set(labels language ${arg_ON})
   if(arg_ON)

@@ -22,6 +22,7 @@ static const char usage[] =
     "      --shard I/N         only every Nth file, from the Ith (counted from 0)\n"
     "      --small             skip the cases marked --large\n"
     "      --silent            a case fails if anything reaches standard error\n"
+    "      --isolate           open the device anew for each case\n"
     "      --timeout SECONDS   for one case; 120 by default\n"
     "      --references DIR    where references are kept; `references` beside this program by default\n"
     "      --only-references   build the references and run nothing\n";
@@ -67,19 +68,14 @@ static bool read_shard(const char *text, selection *files) {
 }
 
 static bool read_options(int argc, char **argv, settings *how, selection *files) {
-  static const struct option options[] = {{"device", required_argument, NULL, 'd'},
-                                          {"jobs", required_argument, NULL, 'j'},
-                                          {"match", required_argument, NULL, 'k'},
-                                          {"verbose", no_argument, NULL, 'v'},
-                                          {"variants", required_argument, NULL, 'V'},
-                                          {"disable", required_argument, NULL, 'D'},
-                                          {"shard", required_argument, NULL, 'H'},
-                                          {"small", no_argument, NULL, 'S'},
-                                          {"silent", no_argument, NULL, 'Q'},
-                                          {"timeout", required_argument, NULL, 'T'},
-                                          {"references", required_argument, NULL, 'R'},
-                                          {"only-references", no_argument, NULL, 'O'},
-                                          {NULL, 0, NULL, 0}};
+  static const struct option options[] = {
+      {"device", required_argument, NULL, 'd'},     {"jobs", required_argument, NULL, 'j'},
+      {"match", required_argument, NULL, 'k'},      {"verbose", no_argument, NULL, 'v'},
+      {"variants", required_argument, NULL, 'V'},   {"disable", required_argument, NULL, 'D'},
+      {"shard", required_argument, NULL, 'H'},      {"small", no_argument, NULL, 'S'},
+      {"silent", no_argument, NULL, 'Q'},           {"timeout", required_argument, NULL, 'T'},
+      {"references", required_argument, NULL, 'R'}, {"only-references", no_argument, NULL, 'O'},
+      {"isolate", no_argument, NULL, 'I'},          {NULL, 0, NULL, 0}};
   bool good = true;
   for (int letter; good && (letter = getopt_long(argc, argv, "d:j:k:v", options, NULL)) != -1;) switch (letter) {
     case 'd': how->device = optarg; break;
@@ -91,6 +87,7 @@ static bool read_options(int argc, char **argv, settings *how, selection *files)
     case 'H': good = read_shard(optarg, files); break;
     case 'S': how->small = true; break;
     case 'Q': how->silent = true; break;
+    case 'I': how->isolate = true; break;
     case 'T': how->timeout = (int)strtol(optarg, NULL, 10); break;
     case 'R': how->references = optarg; break;
     case 'O': how->only_references = true; break;

@@ -53,9 +53,10 @@ static bool check(const file_run *run, pnt_device *device, pnt_program *program,
   return builds_only(run->how) ? check_build(program, test) : check_launch(device, program, run->expected, test);
 }
 
-/* The case's limits stand in place of the run's, on a device of its own. */
-static bool check_with_limits(const file_run *run, const test_case *test) {
-  char *name = format("%.*s,%s", (int)strcspn(run->how->device, ","), run->how->device, case_value(test, "--limits"));
+/* The case's limits, if it has any, stand in place of the run's. */
+static bool check_on_own_device(const file_run *run, const test_case *test) {
+  const char *limits = case_value(test, "--limits"), *usual = run->how->device;
+  char *name = limits ? format("%.*s,%s", (int)strcspn(usual, ","), usual, limits) : format("%s", usual);
   pnt_device *device = NULL;
   pnt_program *program = NULL;
   bool good = (!pnt_device_open(name, &device) || FAIL("%s", pnt_last_error())) &&
@@ -69,7 +70,8 @@ static bool check_with_limits(const file_run *run, const test_case *test) {
 static bool run_case(const file_run *run, pnt_device *device, pnt_program *program, const test_case *test) {
   capture errors;
   if (run->how->silent && !capture_begin(&errors, stderr)) return false;
-  bool good = case_value(test, "--limits") ? check_with_limits(run, test) : check(run, device, program, test);
+  bool apart = run->how->isolate || case_value(test, "--limits");
+  bool good = apart ? check_on_own_device(run, test) : check(run, device, program, test);
   char *text = run->how->silent ? capture_end(&errors) : NULL;
   if (text && *text) good = FAIL("standard error has:\n%.1500s", text);
   free(text);

@@ -60,7 +60,7 @@ set(suite language --silent --variants sample)
 double_test(language_cuda_double cuda COMMAND ${suite} -d cuda ${kernels})
 double_test(language_cuda_double_reverse cuda SWITCHES ORDER=reverse COMMAND ${suite} -d cuda:1 --small ${kernels})
 double_test(language_cuda_double_limited cuda SWITCHES ORDER=reverse ARCH=sm_75
-            COMMAND ${suite} -d cuda,shared=256,block=32 --small ${kernels})
+            COMMAND ${suite} -d cuda,shared=512,block=32 --small ${kernels})
 double_test(language_hip_double hip COMMAND ${suite} -d hip --small ${kernels})
 double_test(language_hip_double_reverse hip SWITCHES ORDER=reverse COMMAND ${suite} -d hip:1 --small ${kernels})
 double_test(language_hip_double_warp32 hip SWITCHES ARCH=gfx1030

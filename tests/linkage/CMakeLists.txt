@@ -1,13 +1,17 @@
 # What can be proved with the vendors' real headers and compilers, and no GPU.
 
+# Only the LLVM that built AMD code, or a later one, can read it.
+find_program(LLVM_OBJDUMP NAMES llvm-objdump-15 llvm-objdump HINTS ${hip_roots} PATH_SUFFIXES llvm/bin)
+if(NOT LLVM_OBJDUMP)
+  set(hip_found FALSE)
+  set(hip_package "llvm-15, ${hip_package}")
+endif()
+
 foreach(program scratch toolchains)
-  add_executable(test_${program} ${program}.c)
+  add_executable(test_${program} ${program}.c listing.c)
+  target_compile_definitions(test_${program} PRIVATE OBJDUMP="${LLVM_OBJDUMP}" TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(test_${program} PRIVATE backend_rig)
 endforeach()
-
-# Only the LLVM that built the code, or a later one, can read it.
-find_program(LLVM_OBJDUMP NAMES llvm-objdump-15 llvm-objdump HINTS ${hip_roots} PATH_SUFFIXES llvm/bin)
-target_compile_definitions(test_scratch PRIVATE OBJDUMP="${LLVM_OBJDUMP}" TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # vendor_test(NAME VENDOR COMMAND...)
 function(vendor_test name vendor)
@@ -29,14 +33,8 @@ foreach(vendor cuda hip)
   endif()
   vendor_test(declarations_${vendor} ${vendor} declarations_${vendor})
   vendor_test(toolchain_${vendor} ${vendor} test_toolchains ${vendor})
+  vendor_test(linkage_${vendor} ${vendor} test_scratch ${vendor})
 endforeach()
-
-vendor_test(linkage_cuda cuda test_scratch cuda)
-if(LLVM_OBJDUMP)
-  vendor_test(linkage_hip hip test_scratch hip)
-else()
-  pantile_absent_test(linkage_hip llvm-15)
-endif()
 
 # Every kernel of the language suite becomes a cubin and a code object.
 set(kernels ${PROJECT_SOURCE_DIR}/tests/language/kernels)

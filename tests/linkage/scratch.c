@@ -1,27 +1,11 @@
 /* Level-0 scratch stays in shared memory all the way to the instructions. A pointer that has lost its address space
  * still gives the right answer, only slowly, so no other test would notice. */
-#include "backends/rig.h"
+#include "listing.h"
 
-#include <regex.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 static pnt_device *device;
 static pnt_program *program;
-
-static void expect_line(const char *listing, const char *pattern, bool wanted) {
-  regex_t regex;
-  regmatch_t match;
-  assert_int_equal(regcomp(&regex, pattern, REG_EXTENDED | REG_NEWLINE), 0);
-  bool found = regexec(&regex, listing, 1, &match, 0) == 0;
-  regfree(&regex);
-  if (found && !wanted) fail_msg("found %.*s", (int)strcspn(listing + match.rm_so, "\n"), listing + match.rm_so);
-  if (!found && wanted) fail_msg("nothing matches %s", pattern);
-}
 
 /* With `n` 0, of the general variant. */
 static char *text_of(const char *name, int n, pnt_text_kind kind) {
@@ -44,37 +28,14 @@ static void check_ptx(const char *name, int n) {
   pnt_text_free(ptx);
 }
 
-static char *disassemble(const pnt_blob *object) {
-  char input[] = "code-object-XXXXXX", output[] = "listing-XXXXXX";
-  int input_file = mkstemp(input), output_file = mkstemp(output), status = -1;
-  assert_ok(pnt_file_write(input, object->bytes, object->size));
-  char *argv[] = {OBJDUMP, "--disassemble", input, NULL};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output_file, STDOUT_FILENO);
-  pid_t child = 0;
-  if (posix_spawn(&child, argv[0], &actions, NULL, argv, environ) == 0) waitpid(child, &status, 0);
-  posix_spawn_file_actions_destroy(&actions);
-
-  pnt_blob listing;
-  assert_ok(pnt_file_read(output, &listing));
-  close(input_file), close(output_file);
-  unlink(input), unlink(output);
-  assert_int_equal(status, 0);
-  return listing.bytes;
-}
-
 static void check_amd_code(const char *name, int n) {
   char *source = text_of(name, n, PNT_TEXT_SOURCE);
-  pnt_blob object;
-  assert_ok(toolchain->compile(&(pnt_compile_job){.text = source, .arch = pnt_device_get_info(device)->arch}, &object));
-  char *listing = disassemble(&object);
+  char *listing = listing_of((pnt_compile_job){.text = source, .arch = pnt_device_get_info(device)->arch});
   expect_line(listing, "\tds_read", true);
   expect_line(listing, "\tds_write", true);
   expect_line(listing, "\tflat_", false);
   expect_line(listing, "\ts_swappc", false);
   free(listing);
-  free(object.bytes);
   pnt_text_free(source);
 }
 

@@ -14,7 +14,7 @@ static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 static void print_teams(const pnt_launch_info *launch, const pnt_device_info *device) {
   printf("  teams      %" PRIu64 ", at most %" PRIu64 " at once\n", launch->teams, launch->resident_teams);
   if (launch->threads) printf("  threads    %" PRIu64 " a team, ", launch->threads);
-  else printf("  threads    ");
+  else printf("  threads    0 or not known at launch, ");
   if (!strcmp(device->name, "cpu")) printf("in turn on one worker\n");
   else
     printf("on a block of %" PRIu32 " x %" PRIu32 " x %" PRIu32 "%s\n", launch->block[0], launch->block[1],

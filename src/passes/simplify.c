@@ -79,6 +79,9 @@ static jumps find_entries(simplifier *s, const ir_block *block) {
   return all;
 }
 
+/* C++ forbids a goto past a declaration with a value, so none is moved into such a block or given a value there. */
+static bool holds_labels(const simplifier *s, const ir_block *block) { return pnt_map_get(&s->jumps, block) != NULL; }
+
 static bool is_block_entered(const simplifier *s, const ir_block *block) {
   const jumps *found = pnt_map_get(&s->jumps, block);
   return found && found->is_entered;
@@ -194,7 +197,7 @@ static bool allocates(const ir_stmt *stmt) {
   return value && value->kind == IR_BUILTIN && (value->builtin == IR_TEAM_ALLOC || value->builtin == IR_THREAD_ALLOC);
 }
 
-/* A scope ends the life of arrays and allocations, and C++ forbids a goto past a declaration with a value. */
+/* A scope ends the life of arrays and allocations. */
 static bool needs_scope(const ir_block *body, bool beside_labels) {
   for (int i = 0; i < body->count; i++) {
     const ir_stmt *stmt = body->items[i];
@@ -209,7 +212,7 @@ static void simplify_block(simplifier *s, ir_block *block);
 /* Simplifies a statement's child and puts it in the statement's place. */
 static void splice(simplifier *s, ir_block *body, const ir_block *parent, ir_block *out) {
   simplify_block(s, body);
-  if (parent->count > 1 && needs_scope(body, pnt_map_get(&s->jumps, parent) != NULL))
+  if (parent->count > 1 && needs_scope(body, holds_labels(s, parent)))
     pnt_push(s->ctx, out, pnt_stmt_block(s->ctx, *body));
   else pnt_block_append(s->ctx, out, *body);
 }
@@ -300,7 +303,7 @@ static void simplify_stmt(simplifier *s, ir_stmt *stmt, const ir_block *parent, 
   case IR_LABEL: simplify_label(s, stmt, out); return;
   case IR_DECLARE: declare(s, stmt); break;
   case IR_ASSIGN:
-    if (!join_declaration(stmt, out)) break;
+    if (holds_labels(s, parent) || !join_declaration(stmt, out)) break;
     s->changed = true;
     return;
   case IR_LOOP:

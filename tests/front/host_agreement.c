@@ -54,7 +54,7 @@ static void structs_have_the_layout_of_the_host(void **state) {
   check(state, facts, sizeof facts / sizeof *facts);
 }
 
-/* NOLINTBEGIN(bugprone-*, misc-redundant-expression): odd arithmetic is the subject */
+/* NOLINTBEGIN(bugprone-*, performance-*, misc-redundant-expression): odd arithmetic is the subject */
 static void expressions_have_the_types_and_values_of_c(void **state) {
   const fact facts[] = {
       FACT(sizeof((char)1 + (char)1)),
@@ -71,7 +71,7 @@ static void expressions_have_the_types_and_values_of_c(void **state) {
       FACT(sizeof *(int(*)[3][5])0),
       FACT(sizeof((int[]){1, [6] = 2, 3})),
       FACT(sizeof((padded[]){[2].d = 1})),
-      FACT(sizeof((int *)0 - (int *)0)),
+      FACT(sizeof((int *)8 - (int *)4)),
       FACT(sizeof(long long unsigned int)),
       FACT(0u - 1),
       FACT(0u - 1L),
@@ -96,7 +96,7 @@ static void expressions_have_the_types_and_values_of_c(void **state) {
   };
   check(state, facts, sizeof facts / sizeof *facts);
 }
-/* NOLINTEND(bugprone-*, misc-redundant-expression) */
+/* NOLINTEND(bugprone-*, performance-*, misc-redundant-expression) */
 
 int main(void) {
   const struct CMUnitTest tests[] = {

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* NOLINTBEGIN(clang-analyzer-optin.performance.Padding): padding is the subject */
 typedef struct {
   char c;
   double d;
@@ -89,5 +90,6 @@ typedef struct {
   enum { LOW = -1, HIGH = 7 } e;
   int (*rows)[7], *each[7];
 } declarators;
+/* NOLINTEND(clang-analyzer-optin.performance.Padding) */
 
 #endif

@@ -81,13 +81,30 @@ static void parse_steps(parser *p, declarator *d, declarator_form form, steps *l
   ascend(p);
 }
 
+static bool find_trap(ir_expr *expr, void *found) {
+  bool divides = expr->kind == IR_BINARY && (expr->op == IR_DIV || expr->op == IR_MOD) && expr->args[1]->kind != IR_INT;
+  *(bool *)found |= divides || expr->kind == IR_INDEX;
+  return true;
+}
+
+/* The extent in a cast gets its variable before the statement, which must not change what the statement does. */
+static bool can_go_first(const parser *p, ir_expr *extent) {
+  if (extent->kind == IR_VAR && extent->type->is_const) return true;
+  bool cannot = pnt_expr_has_effects(extent);
+  if (p->earlier) pnt_expr_visit(extent, find_trap, &cannot);
+  for (const earlier_operand *e = p->earlier; e; e = e->outer) cannot |= pnt_expr_has_effects(e->expr);
+  return !cannot;
+}
+
 /* What the type holds for an extent that is not a constant; NULL after an error. */
 static ir_expr *runtime_extent(parser *p, const step *s, const declarator *d, declarator_form form) {
   ir_expr *value = s->extent;
   const char *name = d->name ? d->name->text : "array";
   if (form == DECLARATOR_MEASURED) return value;
-  if (form == DECLARATOR_ABSTRACT && pnt_expr_has_effects(value)) {
-    pnt_parse_error(p, s->loc, "in a cast, an extent cannot call a function or change a variable; compute it first");
+  if (form == DECLARATOR_ABSTRACT && !can_go_first(p, value)) {
+    pnt_parse_error(
+        p, s->loc,
+        "this extent depends on the order in which its statement runs; compute it first, in a const variable");
     return NULL;
   }
   if (p->extents == EXTENT_REPEATED && value->kind == IR_VAR && value->var->type->is_const) return value;

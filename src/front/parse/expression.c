@@ -260,7 +260,10 @@ static operand parse_binary(parser *p, int precedence) {
     if (!o || o->precedence < precedence) break;
     const pnt_token *token = advance(p);
     pnt_parse_descend(p);
+    earlier_operand earlier = {p->earlier, left.expr};
+    if (o->op == IR_LOGICAL_AND || o->op == IR_LOGICAL_OR) p->earlier = &earlier;
     left = pnt_check_binary(p, o->op, token, left, parse_binary(p, o->precedence + 1));
+    p->earlier = earlier.outer;
     ascend(p);
     lengthen_chain(p, token->loc);
   }
@@ -273,9 +276,12 @@ operand pnt_parse_conditional(parser *p) {
   pnt_parse_descend(p);
   operand o = parse_binary(p, 1);
   if (consume(p, "?")) {
+    earlier_operand earlier = {p->earlier, o.expr};
+    p->earlier = &earlier;
     operand if_true = pnt_parse_expression(p);
     pnt_parse_expect(p, ":");
     o = pnt_check_select(p, o, if_true, pnt_parse_conditional(p));
+    p->earlier = earlier.outer;
   }
   ascend(p);
   return o;
@@ -299,7 +305,10 @@ operand pnt_parse_expression(parser *p) {
   operand o = pnt_parse_assignment(p);
   while (consume(p, ",")) {
     ir_expr *args[2] = {pnt_operand_discarded(p, o), NULL};
+    earlier_operand earlier = {p->earlier, args[0]};
+    p->earlier = &earlier;
     args[1] = pnt_operand_discarded(p, pnt_parse_assignment(p));
+    p->earlier = earlier.outer;
     o = rvalue(pnt_expr_new(p->ctx, IR_COMMA, pnt_type_unqualified(p->ctx, args[1]->type), 2, args), o.loc);
     lengthen_chain(p, o.loc);
   }

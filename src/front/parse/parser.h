@@ -202,6 +202,12 @@ typedef enum extent_rule {
   EXTENT_CONSTANT  /* an error */
 } extent_rule;
 
+/* The left operands of the `&&`, `||`, `?:` and `,` whose right operands are being parsed. */
+typedef struct earlier_operand {
+  const struct earlier_operand *outer;
+  const ir_expr *expr;
+} earlier_operand;
+
 typedef struct parser {
   pnt_ctx *ctx;
   const pnt_token *tokens;
@@ -220,6 +226,7 @@ typedef struct parser {
   ir_function *function;
   ir_block *out; /* where statements go; NULL at file scope */
   extent_rule extents;
+  const earlier_operand *earlier;
   surroundings around;
   PNT_LIST(label *) labels;
   PNT_LIST(jump) jumps;

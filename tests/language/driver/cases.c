@@ -8,7 +8,7 @@
 static const char *const known_options[] = {
     "--kernel", "--seed",  "--offset", "--scratch0", "--scratch1", "--no-spill",  "--limits", "--tolerance",
     "--fails",  "--says",  "--late",   "--needs0",   "--needs1",   "--max-bytes", "--level0", "--level1",
-    "--stable", "--large", "--only",   "--prints",   "--no-fma",   "--fast-math"};
+    "--stable", "--large", "--except", "--prints",   "--no-fma",   "--fast-math"};
 
 static bool is_known(const char *name) {
   for (size_t i = 0; i < COUNT_OF(known_options); ++i)

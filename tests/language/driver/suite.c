@@ -24,20 +24,10 @@ static void count(const file_run *run, bool passed) {
   ++*(passed ? &run->tally->passed : &run->tally->failed);
 }
 
-/* `list` has back ends between commas. */
-static bool names_device(const char *list, const char *device) {
-  size_t length = strcspn(device, ":,");
-  for (const char *at = list; *at; at += *at == ',') {
-    if (strcspn(at, ",") == length && !strncmp(at, device, length)) return true;
-    at += strcspn(at, ",");
-  }
-  return false;
-}
-
 static bool applies(const settings *how, const pnt_device *device, const test_case *test) {
-  const char *only = case_value(test, "--only");
+  const char *except = case_value(test, "--except");
   return !(how->small && case_value(test, "--large")) &&
-         (!only || names_device(only, pnt_device_get_info(device)->name));
+         !(except && strstr(pnt_device_get_info(device)->description, except));
 }
 
 static bool build_program(const file_run *run, pnt_device *device, pnt_program **program) {

@@ -51,7 +51,8 @@ PNT_API const char *pnt_version(void);
 typedef enum pnt_log_level { PNT_LOG_NOTE = 0, PNT_LOG_WARNING = 1, PNT_LOG_DUMP = 2 } pnt_log_level;
 typedef void pnt_log_fn(pnt_log_level level, const char *message, void *user);
 
-/* Sends notes, warnings and requested IR dumps to `log`. By default, and with NULL, they are dropped. */
+/* Sends notes, warnings and requested IR dumps to `log`, which must not call Pantile. By default, and with NULL, they
+ * are dropped. */
 PNT_API void pnt_log_set(pnt_log_fn *log, void *user);
 
 /* Frees text that a call returned through a `char **`. */
@@ -93,6 +94,7 @@ PNT_API void *pnt_stream_native(const pnt_stream *stream);
 PNT_API pnt_status pnt_stream_wait(pnt_stream *stream);
 /* Makes later work on the stream wait for the event. */
 PNT_API pnt_status pnt_stream_wait_event(pnt_stream *stream, pnt_event *event);
+/* Waits for queued work first. */
 PNT_API void pnt_stream_free(pnt_stream *stream);
 
 /* The stream's level-1 pool: its present size, a cap on it (0 for none), and giving its memory back. */
@@ -188,8 +190,8 @@ PNT_API void pnt_program_free(pnt_program *program);
 typedef struct pnt_param_info {
   const char *name;
   const char *spelling; /* its type in C: "const float *" */
-  pnt_type type;        /* of the scalar or of a buffer's elements; PNT_UNTYPED for a struct or void */
   size_t size;          /* bytes of the value, or of one element of a buffer */
+  pnt_type type;        /* of the scalar or of a buffer's elements; PNT_UNTYPED for a struct or void */
   bool is_buffer;
   bool may_write; /* the kernel may store through it */
 } pnt_param_info;

@@ -197,7 +197,7 @@ TEST(fewer_teams_run_when_memory_is_short) {
   check_mirror(kernel, out, SIZE);
   assert_int_equal(spies.allocations, allocations);
 
-  FAILS(PNT_LAUNCH(kernel, NULL, 16, 4 * SIZE, out), PNT_ERROR_MEMORY, "'cells'", "262144", "kernels.okl:");
+  FAILS(PNT_LAUNCH(kernel, NULL, 16, 4L * SIZE, out), PNT_ERROR_MEMORY, "'cells'", "262144", "kernels.okl:");
   FAILS(PNT_LAUNCH(load_with(owner, "ends", PNT_SPECIALIZE_NEVER), NULL, 1, 1 << 20, out), PNT_ERROR_MEMORY, "'huge'");
   check_mirror(kernel, out, SIZE / 2);
 

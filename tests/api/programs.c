@@ -31,9 +31,9 @@ TEST(signatures) {
                                    "{ " ONCE "out[0] = in[n] + p.c + all[0].l; }",
                                    NULL);
   static const pnt_param_info expected[] = {
-      {"n", "short", PNT_I16, 2, false, false},         {"p", "pair", PNT_UNTYPED, 16, false, false},
-      {"in", "const float *", PNT_F32, 4, true, false}, {"out", "float *", PNT_F32, 4, true, true},
-      {"all", "pair *", PNT_UNTYPED, 16, true, false},  {"raw", "void *", PNT_UNTYPED, 1, true, false},
+      {"n", "short", 2, PNT_I16, false, false},         {"p", "pair", 16, PNT_UNTYPED, false, false},
+      {"in", "const float *", 4, PNT_F32, true, false}, {"out", "float *", 4, PNT_F32, true, true},
+      {"all", "pair *", 16, PNT_UNTYPED, true, false},  {"raw", "void *", 1, PNT_UNTYPED, true, false},
   };
   assert_int_equal(pnt_kernel_param_count(kernel), COUNT(expected));
   assert_null(pnt_kernel_param(kernel, COUNT(expected)));

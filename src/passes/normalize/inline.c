@@ -241,14 +241,10 @@ static bool can_add(const ir_expr *a, const ir_expr *b) {
   return pnt_type_is_signed(a->type) && pnt_type_is_signed(b->type);
 }
 
-/* Whether (&element)[k] may be written as a subscript of the array that holds the element. A pointer into a row may run
- * on into the next rows, which only the flat layout of scratch forgives; one into row 0 is usually meant to. */
-static bool stays_in_array(ir_expr *element) {
-  if (element->kind != IR_INDEX || element->args[0]->type->kind != IR_ARRAY) return false;
-  const ir_expr *array = element->args[0], *root = pnt_expr_root(element);
-  if (array->kind != IR_INDEX) return array->kind == IR_VAR;
-  return root->kind == IR_VAR && (root->var->storage == IR_SHARED || root->var->storage == IR_EXCLUSIVE) &&
-         !pnt_expr_is_int(array->args[1], 0);
+/* Whether (&element)[k] may be written as a subscript of the array that holds the element. Not in a row of a larger array:
+ * a pointer may run on into the next rows, and later passes take each subscript to stay within its extent. */
+static bool stays_in_array(const ir_expr *element) {
+  return element->kind == IR_INDEX && element->args[0]->kind == IR_VAR && element->args[0]->type->kind == IR_ARRAY;
 }
 
 /* (&a[i])[k] is a[i + k], and &a[i] + k is &a[i + k]. */

@@ -20,6 +20,8 @@ typedef struct chain {
   ir_vars varying; /* those that have none outside the nest */
   bool is_guarded; /* an `if` has been passed */
   ir_block *before;
+  ir_vars visible; /* all that the chain declares on the way to the body */
+  ir_stmt *core;   /* a block: the body of the innermost loop */
 } chain;
 
 static const char *level_name(ir_parallel level) {
@@ -117,8 +119,8 @@ static void add_marks(chain *c, const ir_marks *marks) {
   add_reductions(c->draft->ctx, all, marks->reductions.items, marks->reductions.count);
 }
 
-/* Whether an int iterator may get further from its start than an int can say. It cannot if it stays on one side of zero,
- * or if its start cancelled out of the count. */
+/* Whether an int iterator may get further from its start than an int can say. It cannot if it stays on one side of
+ * zero, or if its start cancelled out of the count. */
 static bool may_span_far(pnt_ctx *ctx, const ir_stmt *loop, ir_expr *count) {
   const ir_range *range = &loop->range;
   const ir_expr *low = range->compare == IR_LT || range->compare == IR_LE ? range->begin : range->end;
@@ -158,12 +160,14 @@ static ir_block enter(chain *c, ir_stmt *loop) {
       pnt_block_of(ctx, pnt_stmt_declare(ctx, iterator, pnt_expr_binary(ctx, up ? IR_ADD : IR_SUB, begin, distance)));
   pnt_map_set(ctx, &c->values, iterator, pnt_expr_substitute(ctx, iterator->init, &c->values));
   pnt_push(ctx, &c->varying, index);
+  pnt_push(ctx, &c->visible, iterator);
   pnt_block_append(ctx, &body, descend(c, loop->body));
   return body;
 }
 
 static void pass_declaration(chain *c, ir_stmt *stmt) {
   pnt_ctx *ctx = c->draft->ctx;
+  pnt_push(ctx, &c->visible, stmt->var);
   if (stmt->value && pnt_var_is_fixed(stmt->var) && pnt_type_is_scalar(stmt->var->type))
     pnt_map_set(ctx, &c->values, stmt->var, pnt_expr_substitute(ctx, stmt->value, &c->values));
   else pnt_push(ctx, &c->varying, stmt->var);
@@ -197,7 +201,11 @@ static bool is_pure(const chain *c, ir_stmt *stmt) {
 static ir_block descend(chain *c, ir_block block) {
   pnt_ctx *ctx = c->draft->ctx;
   ir_stmt *next = first_loop(&block, c->level);
-  if (!next) return block;
+  if (!next && (c->level != IR_INNER || c->depth == 1)) return block;
+  if (!next) {
+    c->core = pnt_stmt_block(ctx, block);
+    return pnt_block_of(ctx, c->core);
+  }
 
   ir_block out = {0};
   for (int i = 0; i < block.count; ++i) {
@@ -279,6 +287,7 @@ static ir_block form_block(ir_draft *draft, ir_block block, const ir_marks *encl
       c.nest->body = enter(&c, stmt);
       assign_axes(&c);
       stmt = c.nest;
+      if (c.core) pnt_order_early_reads(draft, stmt, c.core, &c.visible, &out);
       if (c.level == IR_LANES && enclosing)
         pnt_block_accesses(draft->ctx, &stmt->body, inherit_reduction,
                            &(inheritance){draft->ctx, enclosing, stmt->marks});
@@ -304,7 +313,9 @@ static ir_expr *take_launch_time(ir_draft *draft, ir_expr **mark, const char *at
 
 void pnt_form_nests(ir_draft *draft) {
   pnt_mark_uses(&draft->body);
+  draft->pointers = pnt_find_pointers(draft->ctx, &draft->body);
   draft->body = form_block(draft, draft->body, NULL);
+  draft->pointers = NULL;
   ir_region *region = draft->region;
   region->teams = draft->body.items[0];
   ir_marks *marks = region->teams->marks;

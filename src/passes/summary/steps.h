@@ -40,6 +40,9 @@ ir_expr *pnt_trip_count(pnt_ctx *ctx, const ir_stmt *loop, const pnt_map *inner,
 ir_expr *pnt_guess_count(pnt_ctx *ctx, ir_expr *count);
 
 void pnt_form_nests(ir_draft *draft);
+/* Part of it: appends to `out` what must run before an @inner nest, if anything. `core` is the block that holds the
+ * body of its innermost loop, and `visible` what is declared on the way there. */
+void pnt_order_early_reads(ir_draft *draft, ir_stmt *nest, ir_stmt *core, const ir_vars *visible, ir_block *out);
 /* Reports what stands at a level where it may not; inlining can bring that about. */
 void pnt_check_levels(ir_draft *draft);
 /* Gives the effects that a GPU cannot run as they stand, and initialised exclusives, a plainer form. */

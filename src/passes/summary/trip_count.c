@@ -81,7 +81,8 @@ ir_expr *pnt_trip_count(pnt_ctx *ctx, const ir_stmt *loop, const pnt_map *inner,
   ir_expr *begin = pnt_expr_cast(ctx, end->type, pnt_expr_substitute(ctx, range.begin, inner));
   ir_expr *step = pnt_expr_substitute(ctx, range.step, inner);
   /* With larger steps the span may pass the range of an int though the count does not. */
-  const ir_type *type = pnt_type_scalar(narrow && end->type->kind == IR_I32 && pnt_expr_is_int(step, 1) ? IR_I32 : IR_I64);
+  const ir_type *type =
+      pnt_type_scalar(narrow && end->type->kind == IR_I32 && pnt_expr_is_int(step, 1) ? IR_I32 : IR_I64);
   step = pnt_expr_cast(ctx, type, step);
   ir_expr *one = pnt_expr_constant(ctx, type, 1), *zero = pnt_expr_constant(ctx, type, 0);
 

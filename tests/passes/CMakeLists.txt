@@ -1,0 +1,1 @@
+pantile_unit_test(passes_barriers barriers.c)

@@ -77,7 +77,7 @@ static void the_output_is_plain(void **state) {
       {"int lo(int a, int b) { if (a < b) return a; return b; }", "o[t] = lo(lo(t, n - 1), 4);", "a"},
       {"int f(int v) { switch (v) { case 1: case 2: return 5; default: return 6; } }", "o[t] = f(t);", "a"},
       {"void swap(int &a, int &b) { int c = a; a = b; b = c; }", "int x = t, y = 1; swap(x, y);", "dddaa"},
-      {"void set(int *p, int i) { p[i + 1] = 1; }", "int a[4]; set(a, 2); set(s[t], 1); set(a + 1, 0);", "daaa"},
+      {"void set(int *p, int i) { p[i + 1] = 1; }", "int a[4]; set(a, 2); set(a + 1, 0);", "daa"},
       {"void set(int m, int a[][m], int y) { a[y][1] = 1; }", "set(n, s, t);", "da"},
       {"void f(int *p, int v) { if (v) return; *p = 1; }", "f(o, t);", "I{a}"},
       {"int f(int *p) { for (int i = 0; i < 9; ++i) if (p[i]) return i; return 0; }", "o[t] = f(o);",

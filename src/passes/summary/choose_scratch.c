@@ -43,7 +43,7 @@ int pnt_add_array(ir_draft *draft, const ir_var *var, ir_array_kind kind, ir_stm
                    "the size of '%s' is not known at launch: it may use only constants, scalar arguments "
                    "and variables declared outside @outer. For a size that depends on the team or on data, use %s",
                    var->name, kind == IR_ARRAY_PRIVATE ? "thread_alloc" : "team_alloc");
-    pnt_push(ctx, &extents, extent);
+    pnt_push(ctx, &extents, pnt_guard_size(draft, extent, 0));
   }
   if (kind == IR_ARRAY_PARTIALS) pnt_push(ctx, &extents, (ir_expr *)NULL);
   array.rank = extents.count;
@@ -151,8 +151,12 @@ static ir_block move_block(chooser *c, ir_block block, bool in_thread, ir_stmt *
     if (stmt->kind == IR_NEST) append_nest(c, stmt, &out);
     else pnt_push(ctx, &out, stmt);
     bool repeats = !in_thread && (stmt->kind == IR_LOOP || stmt->kind == IR_FOR);
-    stmt->body = move_block(c, stmt->body, in_thread || stmt->kind == IR_NEST, repeats ? stmt : loop);
-    stmt->other = move_block(c, stmt->other, in_thread, loop);
+    ir_block *children[] = {&stmt->body, &stmt->other};
+    for (int k = 0; k < PNT_COUNT(children); ++k) {
+      pnt_enter_branch(c->draft, stmt, children[k]);
+      *children[k] = move_block(c, *children[k], in_thread || stmt->kind == IR_NEST, repeats ? stmt : loop);
+      pnt_leave_branch(c->draft);
+    }
   }
   return out;
 }

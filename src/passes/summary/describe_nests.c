@@ -86,11 +86,11 @@ static void describe_nest(describer *d, ir_stmt *stmt) {
   ir_nest_info info = {
       .loc = stmt->loc, .depth = stmt->nest.depth, .uses_exclusive = d->exclusive, .weight = d->weight};
   for (int axis = 0; axis < info.depth; ++axis) {
-    info.count[axis] = pnt_launch_time(ctx, stmt->nest.count[axis]);
+    info.count[axis] = pnt_guard_size(d->draft, pnt_launch_time(ctx, stmt->nest.count[axis]), 0);
     if (info.count[axis]) continue;
     info.guess[axis] = region->max_inner_dims[axis];
     if (info.guess[axis]) region->may_fail = true;
-    else info.guess[axis] = pnt_guess_count(ctx, stmt->nest.count[axis]);
+    else info.guess[axis] = pnt_guard_size(d->draft, pnt_guess_count(ctx, stmt->nest.count[axis]), 0);
   }
   if (d->exclusive) check_exclusive_nest(d, stmt, &info);
   stmt->nest.number = region->nests.count;
@@ -105,8 +105,12 @@ static bool describe_team_stmt(ir_stmt *stmt, void *data) {
   }
   double repeats = d->repeats;
   d->repeats *= pnt_estimate_repeats(stmt);
-  pnt_block_visit(&stmt->body, describe_team_stmt, d);
-  pnt_block_visit(&stmt->other, describe_team_stmt, d);
+  const ir_block *children[] = {&stmt->body, &stmt->other};
+  for (int i = 0; i < PNT_COUNT(children); ++i) {
+    pnt_enter_branch(d->draft, stmt, children[i]);
+    pnt_block_visit(children[i], describe_team_stmt, d);
+    pnt_leave_branch(d->draft);
+  }
   d->repeats = repeats;
   return false;
 }

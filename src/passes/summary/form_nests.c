@@ -91,6 +91,7 @@ static void note_step(chain *c, const ir_stmt *loop) {
   ir_region *region = c->draft->region;
   ir_expr *step = pnt_launch_time(ctx, pnt_expr_substitute(ctx, loop->range.step, &c->values));
   if (!step || (step->kind == IR_INT && step->integer > 0)) return;
+  step = pnt_guard_size(c->draft, step, 1);
   pnt_push(ctx, &region->steps, pnt_expr_at(ctx, step, step->loc.source ? step->loc : loop->loc));
   if (c->level != IR_OUTER || !region->auto_tile || !pnt_expr_mentions(step, region->auto_tile)) return;
   pnt_map untiled = {0};
@@ -292,8 +293,12 @@ static ir_block form_block(ir_draft *draft, ir_block block, const ir_marks *encl
         pnt_block_accesses(draft->ctx, &stmt->body, inherit_reduction,
                            &(inheritance){draft->ctx, enclosing, stmt->marks});
     }
-    stmt->body = form_block(draft, stmt->body, stmt->kind == IR_NEST ? stmt->marks : enclosing);
-    stmt->other = form_block(draft, stmt->other, enclosing);
+    ir_block *children[] = {&stmt->body, &stmt->other};
+    for (int k = 0; k < PNT_COUNT(children); ++k) {
+      pnt_enter_branch(draft, stmt, children[k]);
+      *children[k] = form_block(draft, *children[k], stmt->kind == IR_NEST ? stmt->marks : enclosing);
+      pnt_leave_branch(draft);
+    }
     pnt_push(draft->ctx, &out, stmt);
   }
   return out;

@@ -9,6 +9,11 @@
 /* Variables of this name, which no source can spell, are overhead. */
 #define IR_BROADCAST_NAME "broadcast slot"
 
+typedef struct ir_guard {
+  ir_expr *condition; /* or NULL */
+  bool truth;
+} ir_guard;
+
 /* A region while it is being made. */
 typedef struct ir_draft {
   pnt_ctx *ctx;
@@ -16,6 +21,8 @@ typedef struct ir_draft {
   ir_block body;             /* one statement: the @outer loop, then the @outer nest */
   PNT_LIST(ir_stmt *) homes; /* for each array: the innermost team-level loop around its declaration, or NULL */
   ir_pointers *pointers;
+  PNT_LIST(ir_guard) guards; /* of the blocks around the statement at hand */
+  bool has_labels;
 } ir_draft;
 
 /* What the launch level knows of its variables, once their own facts speak only of regions. */
@@ -31,6 +38,12 @@ void pnt_split_launches(pnt_ctx *ctx, ir_function *kernel, ir_summary *summary, 
 
 /* The expression in terms of the launch frame, or NULL if it is not launch-time. It uses the facts of pnt_mark_uses. */
 ir_expr *pnt_launch_time(pnt_ctx *ctx, ir_expr *expr);
+
+/* A walk brackets each child block of a statement with these two. Then a launch-time size, or NULL, can be made to give
+ * `harmless` in launches whose arguments keep it from being reached. */
+void pnt_enter_branch(ir_draft *draft, const ir_stmt *stmt, const ir_block *branch);
+static inline void pnt_leave_branch(ir_draft *draft) { --draft->guards.count; }
+ir_expr *pnt_guard_size(const ir_draft *draft, ir_expr *size, int harmless);
 
 /* How many iterations a loop has, negative for none, with the start cancelled where that makes it launch-time. `inner`
  * maps the variables of enclosing loops of its nest to their values. An int if that is safe and `narrow`, else a long.

@@ -39,6 +39,7 @@ static const struct {
 
 static void describe_region(summarizer *s, ir_region *region) {
   ir_draft draft = {.ctx = s->ctx, .region = region, .body = pnt_block_of(s->ctx, region->teams)};
+  draft.has_labels = pnt_block_contains(&draft.body, IR_LABEL);
   for (int i = 0; i < PNT_COUNT(region_passes); ++i) {
     region_passes[i].run(&draft);
     pnt_stop_on_errors(s->ctx);

@@ -109,6 +109,7 @@ typedef enum ir_signature {
   X(IR_SHUFFLE_DOWN, "shuffle_down", 3, IR_SIG_LOWERED, true) /* the same */                                           \
   X(IR_SYNC_LANES, "sync_lanes", 1, IR_SIG_LOWERED, true) /* void (constant width) */                                  \
   X(IR_PERMUTE, "permute", -1, IR_SIG_LOWERED, false) /* V (V a, V b, a constant for each lane: its place in a, b) */  \
+  X(IR_PICK, "pick", 2, IR_SIG_LOWERED, false) /* V (V, the lane to take for each, typed as a mask) */                 \
   X(IR_REINTERPRET, "reinterpret", 1, IR_SIG_LOWERED, false) /* V (another vector of its size) */                      \
   X(IR_BLEND, "blend", 3, IR_SIG_LOWERED, false) /* V (mask, V if set, V if clear) */                                  \
   X(IR_ANY, "any", 1, IR_SIG_LOWERED, false) /* bool (mask) */                                                         \

@@ -11,6 +11,15 @@ PNT_INLINE PNT_TYPE PNT_NAME(PNT_ELEMENT a) { return (PNT_TYPE){PNT_REPEATED}; }
 #define PNT_NAME(a, b, ...) __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
 #endif
 
+//: pick.vector
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a, PNT_MASK from) {
+#ifdef __clang__
+  return __builtin_shufflevector(a, from);
+#else
+  return __builtin_shuffle(a, from);
+#endif
+}
+
 //: blend.vector
 PNT_INLINE PNT_TYPE PNT_NAME(PNT_MASK mask, PNT_TYPE a, PNT_TYPE b) {
   return (PNT_TYPE)((mask & (PNT_MASK)a) | (~mask & (PNT_MASK)b));

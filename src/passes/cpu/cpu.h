@@ -1,8 +1,9 @@
 /* The passes of the CPU lowering, in the order of lower.c, and what they share.
  *
- * Once nests are loops, a *thread loop* is an IR_FOR with marks->threads_of. It counts up by one, and its iterations
- * may run in any order. With marks->simd they may also be interleaved, statement by statement, provided that those of
- * the variables in marks->reductions are kept apart. The @outer nest stays an IR_NEST until the last pass. */
+ * Once nests are loops, a *thread loop* is an IR_FOR with marks->threads_of. Its index is an int or a long, its bounds
+ * are stable, and it counts up: by one, until it is vectorised. With marks->simd its iterations are independent: they
+ * may run in any order, and be interleaved statement by statement, provided that the variables of marks->reductions are
+ * kept apart. The @outer nest stays an IR_NEST until the last pass. */
 #ifndef PNT_PASSES_CPU_CPU_H
 #define PNT_PASSES_CPU_CPU_H
 
@@ -12,12 +13,14 @@
 #include "ir/walk.h"
 
 typedef struct cpu_lowering {
-  pnt_lowering base; /* first, so that a pass can find the rest */
-  pnt_map arrays;    /* the pointer variable of each scratch array, to its ir_array */
+  pnt_map arrays; /* the pointer variable of each scratch array, to its ir_array */
 } cpu_lowering;
 
-static inline cpu_lowering *pnt_cpu_of(pnt_lowering *lowering) { return (cpu_lowering *)lowering; }
+static inline cpu_lowering *pnt_cpu_of(pnt_lowering *lowering) { return lowering->state; }
 static inline bool pnt_is_thread_loop(const ir_stmt *stmt) { return stmt->kind == IR_FOR && stmt->marks->threads_of; }
+
+/* Processors with vectors this wide can load and store under a mask. */
+static inline bool pnt_cpu_has_masks(const pnt_lowering *lowering) { return lowering->target->vector_bytes >= 32; }
 
 /* The @outer nest. */
 ir_stmt *pnt_cpu_teams(const pnt_lowering *lowering);
@@ -28,6 +31,21 @@ void pnt_cpu_mark_independent(pnt_lowering *lowering);
 void pnt_cpu_lower_scans(pnt_lowering *lowering);
 void pnt_cpu_place_arrays(pnt_lowering *lowering);
 void pnt_cpu_make_loops(pnt_lowering *lowering);
+
+void pnt_cpu_name_values(pnt_lowering *lowering);
+void pnt_cpu_merge_strided(pnt_lowering *lowering);
+void pnt_cpu_interchange(pnt_lowering *lowering);
+void pnt_cpu_split_digits(pnt_lowering *lowering);
+void pnt_cpu_version_full_tiles(pnt_lowering *lowering);
+void pnt_cpu_bound_guards(pnt_lowering *lowering);
+void pnt_cpu_unroll_short(pnt_lowering *lowering);
+void pnt_cpu_promote(pnt_lowering *lowering);
+void pnt_cpu_transpose_blocks(pnt_lowering *lowering);
+void pnt_cpu_vectorize(pnt_lowering *lowering);
+void pnt_cpu_jam(pnt_lowering *lowering);
+void pnt_cpu_prefetch(pnt_lowering *lowering);
+void pnt_cpu_stream(pnt_lowering *lowering);
+void pnt_cpu_merge_atomics(pnt_lowering *lowering);
 
 void pnt_cpu_plain_atomics(pnt_lowering *lowering);
 void pnt_cpu_keep_simd(pnt_lowering *lowering);

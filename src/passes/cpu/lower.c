@@ -20,6 +20,32 @@ static const pnt_pass passes[] = {
     {"make-loops", pnt_cpu_make_loops, IR_FORM_REGION, false},
     {"simplify", simplify, IR_FORM_REGION, true},
 
+    /* Bring the many spellings of a kernel to loops over ranges, with guards and subscripts that are formulas. */
+    {"name-values", pnt_cpu_name_values, IR_FORM_REGION, true},
+    {"simplify", simplify, IR_FORM_REGION, true},
+    {"merge-strided", pnt_cpu_merge_strided, IR_FORM_REGION, true},
+    {"split-digits", pnt_cpu_split_digits, IR_FORM_REGION, true},
+    {"interchange", pnt_cpu_interchange, IR_FORM_REGION, true},
+    {"simplify", simplify, IR_FORM_REGION, true},
+
+    /* Take the guards out. Full tiles come first, since they keep constant trip counts. */
+    {"full-tiles", pnt_cpu_version_full_tiles, IR_FORM_REGION, true},
+    {"simplify", simplify, IR_FORM_REGION, true},
+    {"bound-guards", pnt_cpu_bound_guards, IR_FORM_REGION, true},
+    {"unroll-short", pnt_cpu_unroll_short, IR_FORM_REGION, true},
+    {"simplify", simplify, IR_FORM_REGION, true},
+
+    /* Move the work into vector registers. */
+    {"promote", pnt_cpu_promote, IR_FORM_REGION, true},
+    {"transpose-blocks", pnt_cpu_transpose_blocks, IR_FORM_REGION, true},
+    {"vectorize", pnt_cpu_vectorize, IR_FORM_REGION, true},
+    /* These two go by the loops around an access, before any is dissolved or jammed. */
+    {"stream", pnt_cpu_stream, IR_FORM_REGION, true},
+    {"prefetch", pnt_cpu_prefetch, IR_FORM_REGION, true},
+    {"simplify", simplify, IR_FORM_REGION, true},
+    {"jam", pnt_cpu_jam, IR_FORM_REGION, true},
+
+    {"merge-atomics", pnt_cpu_merge_atomics, IR_FORM_REGION, true},
     /* Late, so that until here an update is one statement, which no pass can pull apart. */
     {"plain-atomics", pnt_cpu_plain_atomics, IR_FORM_REGION, true},
     {"lower-scans", pnt_cpu_lower_scans, IR_FORM_REGION, false},
@@ -46,7 +72,6 @@ void pnt_lower_for_cpu(pnt_lowering *lowering) {
   module->end = parameter(ctx, "end_team", pnt_type_scalar(IR_I64));
   module->scalar_because = pnt_new_array(ctx, const char *, lowering->region->nests.count);
 
-  cpu_lowering cpu = {.base = *lowering};
-  pnt_lowering_run(&cpu.base, passes, PNT_COUNT(passes));
-  *lowering = cpu.base;
+  lowering->state = pnt_new(ctx, cpu_lowering);
+  pnt_lowering_run(lowering, passes, PNT_COUNT(passes));
 }

@@ -1,0 +1,123 @@
+/* Follows the values of integer variables through straight-line code. Each assignment gets a fixed variable of its own,
+ * which the later reads use, so that `i = ...; if (i < 0) i = 0;` is a formula to the other passes. The same walk
+ * unrolls the short loops around nests whose control is constant, such as the steps of a tree. */
+#include "passes/cpu/analysis.h"
+
+enum { MAX_STEPS = 16, MAX_UNROLLED_SIZE = 1600 };
+
+typedef struct follower {
+  pnt_ctx *ctx;
+  pnt_map values; /* a variable to the constant or fixed variable that it now equals */
+  bool unrolls;
+} follower;
+
+static bool is_followed(const ir_var *var) {
+  return var->storage == IR_LOCAL && pnt_type_is_integer(var->type) && !var->is_addressed && !var->type->is_volatile;
+}
+
+static ir_stmt *lone_assignment(const ir_block *block) {
+  ir_stmt *stmt = block->count == 1 ? block->items[0] : NULL;
+  bool fits = stmt && stmt->kind == IR_ASSIGN && stmt->target->kind == IR_VAR && is_followed(stmt->target->var);
+  return fits && !pnt_stmt_effect(stmt) ? stmt : NULL;
+}
+
+/* `if (c) v = a;` is `v = c ? a : v`. */
+static void choose_value(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
+  (void)data;
+  const ir_stmt *first = stmt->kind == IR_IF ? lone_assignment(&stmt->body) : NULL,
+                *second = lone_assignment(&stmt->other);
+  if (first && (stmt->other.count == 0 || (second && second->target->var == first->target->var)))
+    stmt = pnt_stmt_assign(ctx, first->target,
+                           pnt_expr_select(ctx, stmt->value, first->value, second ? second->value : first->target));
+  pnt_push(ctx, out, stmt);
+}
+
+static ir_expr *known_value(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  (void)ctx;
+  ir_expr *value = expr->kind == IR_VAR ? pnt_map_get(&((follower *)data)->values, expr->var) : NULL;
+  return value ? value : expr;
+}
+
+static ir_expr *current(follower *f, ir_expr *expr) { return pnt_expr_rewrite(f->ctx, expr, known_value, f); }
+
+static bool forget_target(ir_stmt *stmt, void *data) {
+  follower *f = data;
+  if (stmt->target && stmt->target->kind == IR_VAR) pnt_map_set(f->ctx, &f->values, stmt->target->var, NULL);
+  return true;
+}
+
+static void forget(follower *f, const ir_block *block) { pnt_block_visit(block, forget_target, f); }
+
+static void follow(follower *f, ir_block block, ir_block *out);
+
+static void follow_child(follower *f, ir_block *block) {
+  ir_block out = {0};
+  follow(f, *block, &out);
+  forget(f, &out);
+  *block = out;
+}
+
+static void follow_assignment(follower *f, ir_stmt *stmt, ir_var *var, ir_block *out) {
+  pnt_ctx *ctx = f->ctx;
+  /* What has no value yet may be given any. */
+  ir_expr *value = stmt->value ? stmt->value : pnt_expr_constant(ctx, var->type, 0);
+  if (var->is_assigned && value->kind != IR_INT) value = stmt->value = pnt_block_let(ctx, out, var->name, value);
+  pnt_map_set(ctx, &f->values, var, var->is_assigned || value->kind == IR_INT ? value : NULL);
+}
+
+static bool unroll(follower *f, ir_stmt *loop, ir_block *out) {
+  pnt_ctx *ctx = f->ctx;
+  if (!f->unrolls || loop->marks->threads_of || loop->marks->unroll == 1 || pnt_block_jumps(&loop->body) ||
+      !pnt_block_has_thread_loops(&loop->body) || (loop->kind == IR_LOOP && !loop->value))
+    return false;
+  const ir_range *range = &loop->range;
+  ir_expr *index = loop->var ? current(f, range->begin) : NULL;
+  ir_expr *end = index ? current(f, range->end) : NULL, *step = index ? current(f, range->step) : NULL;
+  ir_block steps = {0};
+  for (int trips = 0; trips <= MAX_STEPS && pnt_block_size(&steps) <= MAX_UNROLLED_SIZE; ++trips) {
+    ir_expr *goes_on = index ? pnt_expr_binary(ctx, range->compare, index, end) : current(f, loop->value);
+    if (goes_on->kind != IR_INT) break;
+    if (!goes_on->integer) {
+      pnt_block_append(ctx, out, steps);
+      return true;
+    }
+    follow(f, pnt_block_copy(ctx, &loop->body, loop->var, index), &steps);
+    follow(f, pnt_block_copy(ctx, &loop->other, NULL, NULL), &steps);
+    if (index)
+      index =
+          pnt_expr_cast(ctx, index->type, pnt_expr_binary(ctx, range->compare <= IR_LE ? IR_ADD : IR_SUB, index, step));
+  }
+  return false;
+}
+
+static void follow(follower *f, ir_block block, ir_block *out) {
+  pnt_ctx *ctx = f->ctx;
+  for (int i = 0; i < block.count; ++i) {
+    ir_stmt *stmt = block.items[i];
+    if (stmt->marks) {
+      if (stmt->kind != IR_NEST && unroll(f, stmt, out)) continue;
+      forget(f, &stmt->body);
+      forget(f, &stmt->other);
+    }
+    ir_expr **slots[IR_MAX_SLOTS];
+    int count = pnt_stmt_slots(stmt, slots);
+    for (int slot = 0; slot < count; ++slot)
+      if (slots[slot] != &stmt->target || stmt->target->kind != IR_VAR) *slots[slot] = current(f, *slots[slot]);
+    ir_var *var = stmt->kind == IR_DECLARE                       ? stmt->var
+                  : stmt->target && stmt->target->kind == IR_VAR ? stmt->target->var
+                                                                 : NULL;
+    if (var && is_followed(var)) follow_assignment(f, stmt, var, out);
+    follow_child(f, &stmt->body);
+    if (stmt->kind == IR_IF) follow_child(f, &stmt->other);
+    pnt_push(ctx, out, stmt);
+  }
+}
+
+void pnt_cpu_name_values(pnt_lowering *lowering) {
+  ir_block *body = &lowering->module->body;
+  if (pnt_block_contains(body, IR_LABEL) || pnt_block_contains(body, IR_CONTINUE)) return;
+  pnt_mark_uses(body);
+  pnt_block_expand(lowering->ctx, body, choose_value, NULL);
+  bool unrolls = !pnt_pass_is_listed(lowering->options->disabled, "unroll-steps");
+  follow_child(&(follower){.ctx = lowering->ctx, .unrolls = unrolls}, body);
+}

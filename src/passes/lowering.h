@@ -26,6 +26,15 @@ typedef struct pnt_pass {
   bool is_optional;
 } pnt_pass;
 
+typedef struct pnt_pipeline {
+  const pnt_pass *passes;
+  int count;
+} pnt_pipeline;
+
+extern const pnt_pipeline pnt_cpu_pipeline, pnt_gpu_pipeline;
+/* The names of the steps that every target shares, in turn, and then NULL. */
+const char *pnt_shared_pass_name(int index);
+
 void pnt_lowering_run(pnt_lowering *lowering, const pnt_pass *passes, int count);
 bool pnt_pass_is_listed(const char *list, const char *name);
 /* Dumps and verifies as the options ask. */

@@ -13,6 +13,9 @@ typedef struct pnt_pass_options {
   bool verify; /* run the verifier after every pass */
 } pnt_pass_options;
 
+/* Fails, listing the names, if the options name a pass that no target has. */
+void pnt_check_pass_names(pnt_ctx *ctx, const pnt_pass_options *options);
+
 /* Takes a kernel in the source form apart; `kernel` is not changed. Does not return if it finds errors. */
 const ir_summary *pnt_summarize(pnt_ctx *ctx, const ir_function *kernel, const pnt_pass_options *options);
 

@@ -1,6 +1,7 @@
 /* Running a list of passes. */
 #include "passes/lowering.h"
 
+#include "base/text.h"
 #include "ir/walk.h"
 
 #include <string.h>
@@ -13,6 +14,34 @@ bool pnt_pass_is_listed(const char *list, const char *name) {
     item += length + (item[length] == ',');
   }
   return false;
+}
+
+static const char *pass_names(pnt_ctx *ctx, bool only_optional) {
+  static const pnt_pipeline *const pipelines[] = {&pnt_cpu_pipeline, &pnt_gpu_pipeline};
+  pnt_text names = {.ctx = ctx};
+  for (int i = 0; !only_optional && pnt_shared_pass_name(i); ++i)
+    pnt_text_printf(&names, "%s,", pnt_shared_pass_name(i));
+  for (int i = 0; i < PNT_COUNT(pipelines); ++i)
+    for (const pnt_pass *pass = pipelines[i]->passes; pass < pipelines[i]->passes + pipelines[i]->count; ++pass)
+      if ((pass->is_optional || !only_optional) && !pnt_pass_is_listed(names.chars, pass->name))
+        pnt_text_printf(&names, "%s,", pass->name);
+  return pnt_strndup(ctx, names.chars, names.length - 1);
+}
+
+static void check_list(pnt_ctx *ctx, const char *list, bool only_optional) {
+  for (const char *item = list; item && *item;) {
+    size_t length = strcspn(item, ",");
+    const char *name = pnt_strndup(ctx, item, length), *names = pass_names(ctx, only_optional);
+    if (strcmp(name, "all") != 0 && !pnt_pass_is_listed(names, name))
+      pnt_ctx_fail(ctx, PNT_ERROR_ARGUMENT, "there is no %s '%s'; there are all,%s",
+                   only_optional ? "optimisation" : "pass", name, names);
+    item += length + (item[length] == ',');
+  }
+}
+
+void pnt_check_pass_names(pnt_ctx *ctx, const pnt_pass_options *options) {
+  check_list(ctx, options->dump_after, false);
+  check_list(ctx, options->disabled, true);
 }
 
 typedef struct outside {

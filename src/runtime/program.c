@@ -104,6 +104,7 @@ static void compile(pnt_ctx *ctx, void *data) {
       .no_fma = job->options->no_fma,
       .verify = verify && *verify && strcmp(verify, "0") != 0,
   };
+  pnt_check_pass_names(ctx, &job->program->options);
   const ir_unit *unit = pnt_front_parse(ctx, &job->input);
   memcpy(job->program->digest, unit->digest, sizeof unit->digest);
   add_kernels(ctx, job, unit);

@@ -83,6 +83,10 @@ TEST(errors_are_located_and_come_together) {
         "reserved");
   FAILS(pnt_program_from_string(device, "", &(pnt_build_options){.specialize = (pnt_specialize)3}, &program),
         PNT_ERROR_ARGUMENT, "pnt_specialize");
+  FAILS(pnt_program_from_string(device, "", &(pnt_build_options){.disable_passes = "simplify,jma"}, &program),
+        PNT_ERROR_ARGUMENT, "'jma'", "jam");
+  FAILS(pnt_program_from_string(device, "", &(pnt_build_options){.dump_after = "prase"}, &program), PNT_ERROR_ARGUMENT,
+        "'prase'", "parse");
 }
 
 TEST(warnings_and_dumps_go_to_the_log) {

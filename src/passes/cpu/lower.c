@@ -54,6 +54,8 @@ static const pnt_pass passes[] = {
     {"simplify", simplify, IR_FORM_LOWERED, true},
 };
 
+const pnt_pipeline pnt_cpu_pipeline = {passes, PNT_COUNT(passes)};
+
 static ir_var *parameter(pnt_ctx *ctx, const char *name, const ir_type *type) {
   ir_var *var = pnt_var_new(ctx, name, type, (pnt_loc){0});
   var->storage = IR_PARAM;

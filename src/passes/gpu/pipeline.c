@@ -67,6 +67,8 @@ static const pnt_pass passes[] = {
     {"assign-spaces", pnt_gpu_assign_spaces, IR_FORM_LOWERED, false},
 };
 
+const pnt_pipeline pnt_gpu_pipeline = {passes, PNT_COUNT(passes)};
+
 void pnt_lower_for_gpu(pnt_lowering *lowering) {
   lowering->state = pnt_new(lowering->ctx, gpu_state);
   pnt_lowering_run(lowering, passes, PNT_COUNT(passes));

@@ -37,6 +37,14 @@ static const struct {
     {"describe-scratch", pnt_describe_scratch, IR_FORM_REGION},
 };
 
+const char *pnt_shared_pass_name(int index) {
+  static const char *const whole_kernel[] = {"parse", "normalize", "split-launches"};
+  if (index < PNT_COUNT(whole_kernel)) return whole_kernel[index];
+  index -= PNT_COUNT(whole_kernel);
+  if (index < PNT_COUNT(region_passes)) return region_passes[index].name;
+  return index == PNT_COUNT(region_passes) ? "specialize" : NULL;
+}
+
 static void describe_region(summarizer *s, ir_region *region) {
   ir_draft draft = {.ctx = s->ctx, .region = region, .body = pnt_block_of(s->ctx, region->teams)};
   draft.has_labels = pnt_block_contains(&draft.body, IR_LABEL);

@@ -2,6 +2,7 @@
 #include "runtime/call.h"
 
 #include "base/checked.h"
+#include "ir/value.h"
 #include "runtime/stream.h"
 
 #include <stdio.h>
@@ -26,6 +27,7 @@ static void lay_out(pnt_ctx *ctx, void *data) {
   call->frame = new_frame(ctx, summary);
   call->rehearsed_params = new_frame(ctx, summary);
   call->needed = pnt_new_array(ctx, bool, summary->params.count);
+  pnt_plan_needed_params(summary, call->needed);
   call->order = pnt_new_array(ctx, int, summary->regions.count);
   call->steps = pnt_new_array(ctx, pnt_step, summary->regions.count);
   size_t space = pnt_plan_space(summary);
@@ -208,9 +210,23 @@ static pnt_status plan_smaller_block(pnt_call *call, int region) {
   return PNT_OK;
 }
 
+/* Gives a step that keeps its plan the new values that its launch passes on. */
+static void update_frame(const pnt_call *call, pnt_step *step, const unsigned char *frame) {
+  const ir_summary *summary = call->kernel->summary;
+  const ir_var *tile = summary->regions.items[step->plan.region].auto_tile;
+  ir_value chosen = tile ? pnt_value_load(tile->type->kind, step->frame + tile->frame) : (ir_value){0};
+  memcpy(step->asked, frame, (size_t)summary->frame_bytes);
+  memcpy(step->frame, frame, (size_t)summary->frame_bytes);
+  if (tile) pnt_value_store(tile->type->kind, chosen, step->frame + tile->frame);
+}
+
 static pnt_status plan_step(pnt_call *call, int region, const unsigned char *frame) {
   pnt_step *step = &call->steps[region];
   size_t frame_bytes = (size_t)call->kernel->summary->frame_bytes;
+  if (call->keeps_plans) {
+    update_frame(call, step, frame);
+    return PNT_OK;
+  }
   if (step->is_planned && memcmp(step->asked, frame, frame_bytes) == 0) {
     meet_shape(step);
     return PNT_OK;
@@ -276,4 +292,23 @@ pnt_status pnt_call_rehearse(pnt_call *call, pnt_step_visitor *visit, void *data
   memcpy(call->rehearsed_params, call->params, (size_t)call->kernel->summary->frame_bytes);
   call->is_rehearsed = true;
   return PNT_OK;
+}
+
+static bool needed_params_are_unchanged(const pnt_call *call) {
+  for (int i = 0; i < call->kernel->summary->params.count; ++i) {
+    const pnt_param *param = &call->kernel->params[i];
+    size_t bytes = param->info.is_buffer ? sizeof(int64_t) : param->info.size;
+    if (call->needed[i] && memcmp(call->params + param->frame, call->rehearsed_params + param->frame, bytes) != 0)
+      return false;
+  }
+  return true;
+}
+
+pnt_status pnt_call_refresh(pnt_call *call) {
+  size_t frame_bytes = (size_t)call->kernel->summary->frame_bytes;
+  if (call->is_rehearsed && memcmp(call->params, call->rehearsed_params, frame_bytes) == 0) return PNT_OK;
+  call->keeps_plans = call->is_rehearsed && !call->repeats && needed_params_are_unchanged(call);
+  pnt_status status = pnt_call_rehearse(call, NULL, NULL);
+  call->keeps_plans = false;
+  return status;
 }

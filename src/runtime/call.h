@@ -33,14 +33,14 @@ typedef union pnt_word_value {
 } pnt_word_value;
 
 typedef struct pnt_call {
-  struct pnt_call *next;
+  pnt_shelved link;
   pnt_kernel *kernel;
   pnt_ctx ctx; /* holds its arrays */
   bool builds; /* planning also builds the variant, and counts the shape as met */
   pnt_plan_request request;
   unsigned char *params; /* a frame with only the arguments in it */
   unsigned char *frame;  /* the one that the launch level runs on */
-  bool *needed;          /* see pnt_arguments_bind */
+  bool *needed;          /* for each parameter: planning may depend on it */
   int64_t *shape;
   pnt_step *steps;
 
@@ -53,6 +53,7 @@ typedef struct pnt_call {
   int *order; /* the regions that it launched; their steps are the whole call, unless one repeats */
   int order_count;
   bool repeats;
+  bool keeps_plans; /* the present rehearsal differs from it only in values that planning does not look at */
 
   /* Room for the arguments of any variant that it has planned. */
   pnt_backend_arg *args;
@@ -76,6 +77,9 @@ pnt_status pnt_call_walk(pnt_call *call, bool with_empty, pnt_step_visitor *visi
 
 /* Does all that a launch does short of taking memory and running, and sets what it found. `visit` may be NULL. */
 pnt_status pnt_call_rehearse(pnt_call *call, pnt_step_visitor *visit, void *data);
+
+/* Rehearses as little as the last rehearsal allows. */
+pnt_status pnt_call_refresh(pnt_call *call);
 
 /* Fails if the region needs a feature that the device lacks. */
 pnt_status pnt_region_check_features(const pnt_kernel *kernel, int region);

@@ -150,8 +150,7 @@ static pnt_status launch(pnt_call *call, const pnt_launch_options *options, cons
     return pnt_fail(PNT_ERROR_ARGUMENT, "the event belongs to another device (%s, not this %s)",
                     state.event->device->name, kernel->device->name);
   PNT_TRY(pnt_arguments_bind(kernel, args, count, NULL, call->params));
-  if (!call->is_rehearsed || memcmp(call->params, call->rehearsed_params, (size_t)kernel->summary->frame_bytes) != 0)
-    PNT_TRY(pnt_call_rehearse(call, NULL, NULL));
+  PNT_TRY(pnt_call_refresh(call));
 
   bool queues = !kernel->device->backend->is_synchronous;
   bool takes_turn = queues && (call->may_fail || call->staged_bytes || call->need.want[1]);
@@ -168,17 +167,9 @@ static pnt_status launch(pnt_call *call, const pnt_launch_options *options, cons
 pnt_status pnt_kernel_launch(pnt_kernel *kernel, const pnt_launch_options *options, const pnt_arg *args, size_t count) {
   PNT_REQUIRE(kernel);
   PNT_TRY(pnt_device_require_present(kernel->device));
-  pthread_mutex_lock(&kernel->lock);
-  pnt_call *call = kernel->idle;
-  if (call) kernel->idle = call->next;
-  pthread_mutex_unlock(&kernel->lock);
+  pnt_call *call = pnt_shelf_take(&kernel->idle);
   if (!call) PNT_TRY(pnt_call_create(kernel, true, &call));
-
   pnt_status status = launch(call, options, args, count);
-
-  pthread_mutex_lock(&kernel->lock);
-  call->next = kernel->idle;
-  kernel->idle = call;
-  pthread_mutex_unlock(&kernel->lock);
+  pnt_shelf_put(&kernel->idle, &call->link);
   return status;
 }

@@ -120,10 +120,7 @@ static pnt_status fit_level(pnt_pool *pool, pnt_pool_block *block, const pnt_poo
 }
 
 pnt_status pnt_pool_take(pnt_pool *pool, const pnt_pool_need *need, pnt_pool_block **block) {
-  pthread_mutex_lock(&pool->lock);
-  pnt_pool_block *taken = pool->idle;
-  if (taken) pool->idle = taken->next;
-  pthread_mutex_unlock(&pool->lock);
+  pnt_pool_block *taken = pnt_shelf_take(&pool->idle);
   if (!taken) taken = calloc(1, sizeof *taken);
   if (!taken) return pnt_out_of_memory();
 
@@ -138,10 +135,7 @@ void pnt_pool_give(pnt_pool *pool, pnt_pool_block *block) {
   /* Calls that run at once may pass the cap together, but what they leave behind does not. */
   int64_t cap = atomic_load_explicit(&pool->cap, memory_order_relaxed);
   if (cap && pool->bytes > pnt_max(cap, block->bytes[1])) empty_level(pool, block, 1);
-  pthread_mutex_lock(&pool->lock);
-  block->next = pool->idle;
-  pool->idle = block;
-  pthread_mutex_unlock(&pool->lock);
+  pnt_shelf_put(&pool->idle, &block->link);
 }
 
 pnt_pool_share pnt_pool_divide(const pnt_pool_block *block, const pnt_device *device, const pnt_launch_plan *plan) {
@@ -160,17 +154,11 @@ pnt_pool_share pnt_pool_divide(const pnt_pool_block *block, const pnt_device *de
 
 void pnt_pool_init(pnt_pool *pool, pnt_device *device) {
   pool->device = device;
-  pthread_mutex_init(&pool->lock, NULL);
+  pnt_shelf_init(&pool->idle);
 }
 
 void pnt_pool_trim(pnt_pool *pool) {
-  pthread_mutex_lock(&pool->lock);
-  pnt_pool_block *blocks = pool->idle;
-  pool->idle = NULL;
-  pthread_mutex_unlock(&pool->lock);
-  while (blocks) {
-    pnt_pool_block *block = blocks;
-    blocks = block->next;
+  for (pnt_pool_block *block = NULL; (block = pnt_shelf_take(&pool->idle));) {
     empty_level(pool, block, 0);
     empty_level(pool, block, 1);
     free(block);
@@ -179,5 +167,5 @@ void pnt_pool_trim(pnt_pool *pool) {
 
 void pnt_pool_destroy(pnt_pool *pool) {
   pnt_pool_trim(pool);
-  pthread_mutex_destroy(&pool->lock);
+  pnt_shelf_destroy(&pool->idle);
 }

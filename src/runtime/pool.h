@@ -7,9 +7,10 @@
 
 #include "plan/plan.h"
 #include "runtime/device.h"
+#include "runtime/shelf.h"
 
 typedef struct pnt_pool_block {
-  struct pnt_pool_block *next;
+  pnt_shelved link;
   void *memory[2]; /* by level */
   int64_t bytes[2];
   int64_t asked[2]; /* more than `bytes` if memory was short */
@@ -17,8 +18,7 @@ typedef struct pnt_pool_block {
 
 typedef struct pnt_pool {
   pnt_device *device;
-  pthread_mutex_t lock;
-  pnt_pool_block *idle;
+  pnt_shelf idle;
   _Atomic int64_t bytes; /* at level 1, in all blocks */
   _Atomic int64_t cap;
 } pnt_pool;

@@ -69,6 +69,7 @@ static void add_kernel(pnt_ctx *ctx, void *data) {
   for (int i = 0; i < summary->params.count; ++i)
     kernel->params[i] = describe_param(ctx, summary->params.items[i], summary->param_written[i]);
   pthread_mutex_init(&kernel->lock, NULL);
+  pnt_shelf_init(&kernel->idle);
   ++program->kernel_count;
 }
 
@@ -176,11 +177,8 @@ void pnt_program_free(pnt_program *program) {
   if (!program) return;
   for (int i = 0; i < program->kernel_count; ++i) {
     pnt_kernel *kernel = &program->kernels[i];
-    while (kernel->idle) {
-      pnt_call *call = kernel->idle;
-      kernel->idle = call->next;
-      pnt_call_free(call);
-    }
+    for (pnt_call *call = NULL; (call = pnt_shelf_take(&kernel->idle));) pnt_call_free(call);
+    pnt_shelf_destroy(&kernel->idle);
     pnt_variants_free(kernel);
     pthread_mutex_destroy(&kernel->lock);
   }

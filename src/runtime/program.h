@@ -4,6 +4,7 @@
 
 #include "passes/passes.h"
 #include "runtime/device.h"
+#include "runtime/shelf.h"
 
 enum { PNT_AUTO_SHAPES = 8 };
 
@@ -28,8 +29,8 @@ struct pnt_kernel {
   pnt_param *params;
   pnt_region_state *regions;
 
-  pthread_mutex_t lock; /* for adding a variant, and for `idle`; never held for long */
-  struct pnt_call *idle;
+  pthread_mutex_t lock; /* for adding a variant to a list, but not for building it */
+  pnt_shelf idle;       /* of pnt_calls */
 };
 
 struct pnt_program {

@@ -75,7 +75,6 @@ static pnt_status set_up(pnt_call *call, const pnt_query *query) {
   pnt_stream *stream = NULL;
   PNT_TRY(pnt_call_set_options(call, query->options, &stream));
   if (query->is_general) return PNT_OK;
-  pnt_plan_needed_params(query->kernel->summary, call->needed);
   if (query->wants_code && query->args) return bind_with_stand_ins(call, query);
   if (query->unknown) call->needed[query->unknown - query->kernel->params] = false;
   return pnt_arguments_bind(query->kernel, query->args, query->count, call->needed, call->params);

@@ -44,6 +44,14 @@ static const char swapping_source[] = SOURCE(
       to = other;
     }
   });
+
+static const char derived_source[] = SOURCE(
+  @kernel void derived(int n, int step, int divisor, int *extra, int *out) {
+    int amount = 10 * step / divisor;
+    for (int i = 0; i < n; ++i; @tile(auto, @outer, @inner)) out[i] += amount;
+    if (extra)
+      for (int i = 0; i < n; ++i; @tile(auto, @outer, @inner)) extra[i] += step;
+  });
 /* clang-format on */
 
 TEST(scalars_pass_at_the_ends_of_their_ranges) {
@@ -136,6 +144,28 @@ TEST(a_repeated_launch_follows_its_buffers) {
   assert_int_equal(int_at(b, 19), 103);
 }
 
+TEST(a_kept_plan_gets_new_values) {
+  enum { N = 3000 };
+  pnt_kernel *kernel = kernel_from(device, derived_source, &(pnt_build_options){.specialize = PNT_SPECIALIZE_NEVER});
+  pnt_buffer *out = new_ints(device, N, 0);
+  pnt_buffer *extra = new_ints(device, N, 0);
+  for (int step = 1; step <= 6; ++step) OK(PNT_LAUNCH(kernel, NULL, N, step, 2, step > 3 ? extra : NULL, out));
+  FAILS(PNT_LAUNCH(kernel, NULL, N, 7, 0, extra, out), PNT_ERROR_SIZE, "zero");
+  OK(PNT_LAUNCH(kernel, NULL, N - 1, 100, 2, extra, out));
+  assert_int_equal(int_at(out, 0), 605);
+  assert_int_equal(int_at(out, N - 1), 105);
+  assert_int_equal(int_at(extra, N - 1), 15);
+}
+
+/* The switch makes the test doubles act as a driver does for a kernel with many registers. */
+TEST(a_function_may_allow_a_smaller_block_than_its_device) {
+  enum { STEPS = 200 };
+  set_env("PANTILE_DOUBLE_FUNCTION_BLOCK", "48");
+  pnt_buffer *out = new_ints(device, STEPS, 0);
+  OK(PNT_LAUNCH(load("staircase"), NULL, STEPS, out));
+  for (int i = 0; i < STEPS; ++i) assert_int_equal(int_at(out, i), STEPS - i);
+}
+
 TEST(the_launch_level_moves_pointers) {
   pnt_kernel *kernel = kernel_from(device, swapping_source, NULL);
   pnt_buffer *a = new_ints(device, 4, 0);
@@ -220,6 +250,7 @@ TEST(a_repeated_launch_allocates_nothing) {
 
 GROUP(launches, CASE(scalars_pass_at_the_ends_of_their_ranges), CASE(wrong_scalars_are_named),
       CASE(buffers_are_checked), CASE(structs_of_any_size_pass_by_value), CASE(a_repeated_launch_follows_its_buffers),
+      CASE(a_kept_plan_gets_new_values), CASE(a_function_may_allow_a_smaller_block_than_its_device),
       CASE(the_launch_level_moves_pointers), CASE(nothing_runs_if_a_later_launch_is_wrong),
       CASE(the_first_eight_shapes_are_specialised), CASE(a_launch_level_loop_does_not_compile_without_end),
       CASE(a_repeated_launch_allocates_nothing))

@@ -363,7 +363,8 @@ machine_result machine_module_find(machine_module *module, const char *name) {
 
 int machine_module_max_block(const machine_module *module) {
   int bound = module->code.kernel->launch_bound;
-  return bound ? bound : MACHINE_MAX_BLOCK;
+  int most = (int)machine_switch("FUNCTION_BLOCK", MACHINE_MAX_BLOCK);
+  return bound && bound < most ? bound : most;
 }
 
 int machine_module_static_bytes(const machine_module *module) { return machine_code_static_bytes(&module->code); }

@@ -11,6 +11,7 @@
  *   DEVICES      how many there are; 2
  *   MEMORY       bytes of memory on each; 1 GiB
  *   VERSION      the driver's, in the vendor's own form
+ *   FUNCTION_BLOCK  the largest block of any function, as if registers ran out
  *   FAULT        1 makes every kernel fault
  *   NEWEST_ARCH  the newest that NVRTC knows, as a number */
 #ifndef DOUBLES_MACHINE_H

@@ -420,9 +420,10 @@ pnt_status pnt_vendor_launch(void *opened, void *stream, const pnt_backend_launc
   void *pointers[launch->arg_count + 1];
   size_t bytes = 0;
   if (!pack(launch, packed, pointers, &bytes)) return fail_on_arguments();
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr): HIP's markers are small numbers. */
+  /* NOLINTBEGIN(performance-no-int-to-ptr): HIP's markers are small numbers. */
   void *extra[] = {(void *)VENDOR_HIP_PARAM_BUFFER, packed, (void *)VENDOR_HIP_PARAM_SIZE, &bytes,
                    (void *)VENDOR_HIP_PARAM_END};
+  /* NOLINTEND(performance-no-int-to-ptr) */
   bool is_packed = self->vendor->wants_packed_args;
 
   const int64_t *grid = launch->grid;

@@ -59,25 +59,25 @@ pnt_status pnt_vendor_start(const pnt_vendor *vendor, const pnt_library_search *
                             const pnt_library_symbol *own_symbols, size_t own_count, void *own, void **library);
 
 pnt_status pnt_vendor_count(const pnt_vendor *vendor, int *count);
-pnt_status pnt_vendor_open(const pnt_vendor *vendor, int index, void **self, pnt_backend_info *info);
+pnt_status pnt_vendor_open(const pnt_vendor *vendor, int index, void **opened, pnt_backend_info *info);
 
 /* The rest of pnt_backend. */
-void pnt_vendor_close(void *self);
-pnt_status pnt_vendor_allocate(void *self, size_t bytes, void **host, void **memory);
-void pnt_vendor_release(void *self, void *memory, void *host);
-pnt_status pnt_vendor_copy(void *self, void *stream, pnt_place to, pnt_place from, size_t bytes);
-pnt_status pnt_vendor_fill(void *self, void *stream, pnt_place to, const void *element, size_t size, size_t count);
-pnt_status pnt_vendor_stream_create(void *self, void **stream);
-void pnt_vendor_stream_destroy(void *self, void *stream);
-pnt_status pnt_vendor_stream_wait(void *self, void *stream);
-pnt_status pnt_vendor_stream_wait_event(void *self, void *stream, void *event);
-pnt_status pnt_vendor_event_record(void *self, void *stream, void **event);
-pnt_status pnt_vendor_event_query(void *self, void *event, bool wait, bool *done);
-pnt_status pnt_vendor_event_elapsed(void *self, void *start, void *end, double *milliseconds);
-void pnt_vendor_event_destroy(void *self, void *event);
-pnt_status pnt_vendor_load(void *self, const pnt_blob *binary, const char *entry, void **function, int *max_block);
-void pnt_vendor_unload(void *self, void *function);
-pnt_status pnt_vendor_launch(void *self, void *stream, const pnt_backend_launch *launch);
+void pnt_vendor_close(void *opened);
+pnt_status pnt_vendor_allocate(void *opened, size_t bytes, void **host, void **memory);
+void pnt_vendor_release(void *opened, void *memory, void *host);
+pnt_status pnt_vendor_copy(void *opened, void *stream, pnt_place to, pnt_place from, size_t bytes);
+pnt_status pnt_vendor_fill(void *opened, void *stream, pnt_place to, const void *element, size_t size, size_t count);
+pnt_status pnt_vendor_stream_create(void *opened, void **stream);
+void pnt_vendor_stream_destroy(void *opened, void *stream);
+pnt_status pnt_vendor_stream_wait(void *opened, void *stream);
+pnt_status pnt_vendor_stream_wait_event(void *opened, void *stream, void *event);
+pnt_status pnt_vendor_event_record(void *opened, void *stream, void **event);
+pnt_status pnt_vendor_event_query(void *opened, void *event, bool wait, bool *done);
+pnt_status pnt_vendor_event_elapsed(void *opened, void *start, void *end, double *milliseconds);
+void pnt_vendor_event_destroy(void *opened, void *event);
+pnt_status pnt_vendor_load(void *opened, const pnt_blob *binary, const char *entry, void **loaded, int *max_block);
+void pnt_vendor_unload(void *opened, void *loaded);
+pnt_status pnt_vendor_launch(void *opened, void *stream, const pnt_backend_launch *launch);
 
 #define PNT_VENDOR_BACKEND(backend_name, count_function, open_function)                                                \
   {                                                                                                                    \

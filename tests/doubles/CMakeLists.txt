@@ -41,6 +41,8 @@ function(double_test name vendor)
                                      ${test_SWITCHES})
   if(name MATCHES "^language")
     set_property(TEST ${name} PROPERTY LABELS language slow-device)
+  elseif(vendor STREQUAL "opencl")
+    set_property(TEST ${name} PROPERTY LABELS pocl)
   endif()
 endfunction()
 

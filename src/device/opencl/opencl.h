@@ -45,18 +45,18 @@ typedef struct pnt_opencl_device {
 pnt_status pnt_opencl_report(const pnt_opencl_device *self, cl_int result, const char *action);
 
 /* memory.c */
-pnt_status pnt_opencl_allocate(void *self, size_t bytes, void **host, void **memory);
-void pnt_opencl_release(void *self, void *memory, void *host);
+pnt_status pnt_opencl_allocate(void *opened, size_t bytes, void **host, void **allocated);
+void pnt_opencl_release(void *opened, void *memory, void *host);
 pnt_status pnt_opencl_copy(void *self, void *stream, pnt_place to, pnt_place from, size_t bytes);
-pnt_status pnt_opencl_fill(void *self, void *stream, pnt_place to, const void *element, size_t size, size_t count);
+pnt_status pnt_opencl_fill(void *opened, void *stream, pnt_place to, const void *element, size_t size, size_t count);
 /* Queues what keeps the host's view of the launch's pinned buffers true: call it before the kernel and after. */
 cl_int pnt_opencl_sync_args(pnt_opencl_device *self, cl_command_queue queue, const pnt_backend_launch *launch,
                             bool is_after);
 
 /* program.c */
-pnt_status pnt_opencl_compile(void *self, const pnt_compile_job *job, pnt_blob *binary);
-pnt_status pnt_opencl_load(void *self, const pnt_blob *binary, const char *entry, void **function, int *max_block);
-void pnt_opencl_unload(void *self, void *function);
-pnt_status pnt_opencl_launch(void *self, void *stream, const pnt_backend_launch *launch);
+pnt_status pnt_opencl_compile(void *opened, const pnt_compile_job *job, pnt_blob *binary);
+pnt_status pnt_opencl_load(void *opened, const pnt_blob *binary, const char *entry, void **loaded, int *max_block);
+void pnt_opencl_unload(void *opened, void *loaded);
+pnt_status pnt_opencl_launch(void *opened, void *stream, const pnt_backend_launch *launch);
 
 #endif

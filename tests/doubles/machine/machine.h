@@ -107,7 +107,7 @@ typedef struct machine_grid {
 } machine_grid;
 
 /* One at a time. */
-machine_result machine_grid_run(const machine_grid *grid);
+machine_result machine_grid_run(const machine_grid *launched);
 
 /* ---- driver.c: any thread may call these ---- */
 

@@ -6,10 +6,10 @@ add_library(bench_harness STATIC race.c scratch.c site.c suite.c support.c workl
 target_include_directories(bench_harness PUBLIC ${JANSSON_INCLUDE_DIR})
 target_compile_definitions(bench_harness PRIVATE BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(bench_harness PUBLIC Pantile::pantile ${JANSSON_LIBRARY} OpenMP::OpenMP_C m)
-set_source_files_properties(workloads.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(others.c workloads.c PROPERTIES COMPILE_OPTIONS -O3)
 
 find_package(OpenCL REQUIRED)
-add_executable(bench-cpu cpu.c builds.c machine.c opencl_peer.c)
+add_executable(bench-cpu cpu.c builds.c machine.c opencl_peer.c others.c)
 target_link_libraries(bench-cpu PRIVATE bench_harness OpenCL::OpenCL)
 
 # bench_c_peer(NAME SOURCE OPTIONS...) builds the table of functions NAME at its best, whatever the build type. Strict
@@ -31,6 +31,8 @@ bench_c_peer(bench_c_guarded tiled.c -DGUARDED=1)
 bench_c_peer(bench_c_guarded_wide tiled.c -DGUARDED=1 ${wide})
 bench_c_peer(bench_c_unguarded tiled.c -DGUARDED=0)
 bench_c_peer(bench_c_unguarded_wide tiled.c -DGUARDED=0 ${wide})
+bench_c_peer(bench_c_others others.c -fno-math-errno)
+bench_c_peer(bench_c_others_wide others.c -fno-math-errno ${wide})
 
 add_custom_target(benchmarks)
 add_dependencies(benchmarks bench-cpu)

@@ -2,6 +2,7 @@
 #include "builds.h"
 #include "machine.h"
 #include "opencl_peer.h"
+#include "others.h"
 #include "peers/c_peers.h"
 #include "scratch.h"
 
@@ -12,6 +13,7 @@
 static const char about[] =
     "Times Pantile on the CPU against C with OpenMP and against OpenCL.\n"
     "Workloads: transpose transpose-4000 sum convolve sgemm histogram scan spectral copy fma launch\n"
+    "           stencil nbody softmax bitonic kmeans life uneven\n"
     "           source-to-c cold-build cached-build reduce team-scan team-alloc many-teams large-team\n"
     "Peers: pantile pantile-general pantile-1-worker pantile-by-hand c c-unguarded plain machine cc\n"
     "       opencl:N opencl:N-unguarded pantile@opencl:N pantile-by-hand@opencl:N\n";
@@ -37,18 +39,17 @@ static char *run_c(bench_entry *entry) {
 }
 
 static void add_c_build(bench_site *site, bench_race *race, const char *peer, const char *variant,
-                        bench_c_fn *const *functions) {
+                        bench_c_fn *function) {
   bench_entry *entry = bench_site_add(site, race, peer, variant, sizeof(c_call));
   if (!entry) return;
   c_call *call = entry->state;
-  call->function = functions[site->problem->kernel];
+  call->function = function;
   for (size_t i = 0; i < site->problem->array_count; i++) call->arrays[i] = pnt_buffer_native(site->buffers[i], NULL);
   entry->run = run_c;
 }
 
 /* Compilers keep to 256-bit vectors unless told otherwise, which is not always a peer's best. */
-static void add_c(bench_site *site, bench_race *race, const char *peer, bench_c_fn *const *usual,
-                  bench_c_fn *const *wide) {
+static void add_c(bench_site *site, bench_race *race, const char *peer, bench_c_fn *usual, bench_c_fn *wide) {
   add_c_build(site, race, peer, "", usual);
   if (bench_c_has_wide_vectors()) add_c_build(site, race, peer, "512-bit vectors", wide);
 }
@@ -73,15 +74,35 @@ static void race_workload(bench_suite *suite, const devices *all, const char *na
   bench_site_add_pantile(&site, &race, "pantile", (bench_recipe){0});
   bench_site_add_pantile(&site, &race, "pantile-general", (bench_recipe){.general = true});
   if (alone.device) bench_site_add_pantile(&alone, &race, "pantile-1-worker", (bench_recipe){0});
-  add_c(&site, &race, "c", bench_c_guarded, bench_c_guarded_wide);
-  if (!suite->small) add_c(&site, &race, "c-unguarded", bench_c_unguarded, bench_c_unguarded_wide);
-  add_c(&site, &race, "plain", bench_c_plain, bench_c_plain_wide);
+  add_c(&site, &race, "c", bench_c_guarded[kernel], bench_c_guarded_wide[kernel]);
+  if (!suite->small) add_c(&site, &race, "c-unguarded", bench_c_unguarded[kernel], bench_c_unguarded_wide[kernel]);
+  add_c(&site, &race, "plain", bench_c_plain[kernel], bench_c_plain_wide[kernel]);
   for (size_t i = 0; i < all->opencl.count; i++) {
     opencl[i] = (bench_site){.device = all->opencl.items[i], .problem = &problem};
     add_opencl(&opencl[i], &race, !suite->small);
   }
   bench_race_run(&race);
   for (size_t i = 0; i < all->opencl.count; i++) bench_site_close(&opencl[i]);
+  bench_site_close(&alone);
+  bench_site_close(&site);
+  bench_problem_free(&problem);
+}
+
+static void race_other(bench_suite *suite, const devices *all, bench_other other) {
+  const char *name = bench_other_name(other);
+  if (!bench_suite_wants(suite, name)) return;
+  bench_problem problem = bench_other_create(other, suite->small);
+  bench_race race = bench_race_of(suite, name, bench_other_series(other), &problem, BENCH_CPU);
+  bench_site site = {.device = all->main, .problem = &problem};
+  bench_site alone = {.device = all->one_worker, .problem = &problem};
+  char *file = bench_format("others/%s", name);
+  bench_site_add_pantile(&site, &race, "pantile", (bench_recipe){.file = file});
+  bench_site_add_pantile(&site, &race, "pantile-general", (bench_recipe){.file = file, .general = true});
+  if (alone.device && other == BENCH_UNEVEN)
+    bench_site_add_pantile(&alone, &race, "pantile-1-worker", (bench_recipe){.file = file});
+  add_c(&site, &race, "c", bench_c_others[other], bench_c_others_wide[other]);
+  bench_race_run(&race);
+  free(file);
   bench_site_close(&alone);
   bench_site_close(&site);
   bench_problem_free(&problem);
@@ -104,6 +125,8 @@ static void compare(bench_suite *suite, const devices *all) {
   bench_suite_compare(suite, series, "pantile", "plain", "Pantile against a plain OpenMP loop");
   bench_suite_compare(suite, series, "pantile-general", "pantile", "the general variant against the specialised");
   bench_suite_compare(suite, series, "pantile", "pantile-1-worker", "all workers against one");
+  bench_suite_compare(suite, "uneven", "pantile", "pantile-1-worker", "all workers against one, on unequal teams");
+  bench_suite_compare(suite, "others", "pantile", "c", "other kernels against the same source as C");
   bench_suite_compare(suite, "cold-build", "pantile", "cc", "a cold build against the C compiler alone");
   for (size_t i = 0; i < all->opencl.count; i++) compare_opencl(suite, all->opencl.items[i]);
 }
@@ -125,6 +148,7 @@ int main(int argc, char **argv) {
     if (kernel == BENCH_TRANSPOSE && !suite.small)
       race_workload(&suite, &all, "transpose-4000", NULL, kernel, OTHER_TRANSPOSE_SIZE);
   }
+  for (bench_other other = 0; other < BENCH_OTHER_COUNT; other++) race_other(&suite, &all, other);
   pnt_device *each[1 + BENCH_MAX_OPENCL] = {all.main};
   size_t count = 1;
   for (size_t i = 0; i < all.opencl.count; i++) each[count++] = all.opencl.items[i];

@@ -1,6 +1,7 @@
 /* Puts problems on devices, checks results, and enters Pantile in races. */
 #include "site.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,14 +41,18 @@ void bench_site_close(bench_site *site) {
 
 static double value_at(pnt_type type, const void *values, size_t index) {
   if (type == PNT_F32) return ((const float *)values)[index];
+  if (type == PNT_U8) return ((const unsigned char *)values)[index];
   return type == PNT_F64 ? ((const double *)values)[index] : ((const int *)values)[index];
 }
 
 static char *first_difference(const bench_array *expected, const void *found) {
   if (!memcmp(expected->data, found, expected->count * pnt_type_size(expected->type))) return NULL;
+  double allowed = 0;
+  for (size_t i = 0; i < expected->count; i++)
+    allowed = fmax(allowed, expected->tolerance * fabs(value_at(expected->type, expected->data, i)));
   for (size_t i = 0; i < expected->count; i++) {
     double want = value_at(expected->type, expected->data, i), got = value_at(expected->type, found, i);
-    if (want != got) return bench_format("WRONG: element %zu is %.17g, not %.17g", i, got, want);
+    if (!(fabs(want - got) <= allowed)) return bench_format("WRONG: element %zu is %.17g, not %.17g", i, got, want);
   }
   return NULL;
 }

@@ -5,11 +5,10 @@
 
 #include <stdlib.h>
 
-/* Appends an array of whole numbers from [0, 2^bits); with zero bits, of zeros. */
-static void *add_array(bench_problem *problem, pnt_type type, size_t count, int bits) {
+void *bench_problem_add(bench_problem *problem, pnt_type type, size_t count, int bits) {
   void *data = bench_alloc(count, pnt_type_size(type));
   const uint64_t seed = (uint64_t)problem->array_count << 40;
-  problem->arrays[problem->array_count++] = (bench_array){type, count, data};
+  problem->arrays[problem->array_count++] = (bench_array){type, count, .data = data};
   problem->bytes += (double)(count * pnt_type_size(type));
   if (!bits) return data;
 #pragma omp parallel for
@@ -25,24 +24,24 @@ static void *add_array(bench_problem *problem, pnt_type type, size_t count, int 
 }
 
 static void make_transpose(bench_problem *problem, size_t n) {
-  const float *in = add_array(problem, PNT_F32, n * n, 24);
-  float *out = add_array(problem, PNT_F32, n * n, 0);
+  const float *in = bench_problem_add(problem, PNT_F32, n * n, 24);
+  float *out = bench_problem_add(problem, PNT_F32, n * n, 0);
 #pragma omp parallel for
   for (size_t c = 0; c < n; c++)
     for (size_t r = 0; r < n; r++) out[c * n + r] = in[r * n + c];
 }
 
 static void make_sum(bench_problem *problem, size_t n) {
-  const float *in = add_array(problem, PNT_F32, n, 12);
-  float *partial = add_array(problem, PNT_F32, (n + BENCH_BLOCK - 1) / BENCH_BLOCK, 0);
+  const float *in = bench_problem_add(problem, PNT_F32, n, 12);
+  float *partial = bench_problem_add(problem, PNT_F32, (n + BENCH_BLOCK - 1) / BENCH_BLOCK, 0);
   for (size_t i = 0; i < n; i++) partial[i / BENCH_BLOCK] += in[i];
   problem->flops = (double)n;
 }
 
 static void make_convolve(bench_problem *problem, size_t n) {
-  const float *weights = add_array(problem, PNT_F32, (size_t)BENCH_WIDTH * BENCH_WIDTH, 8);
-  const float *in = add_array(problem, PNT_F32, n * n, 8);
-  float *out = add_array(problem, PNT_F32, n * n, 0);
+  const float *weights = bench_problem_add(problem, PNT_F32, (size_t)BENCH_WIDTH * BENCH_WIDTH, 8);
+  const float *in = bench_problem_add(problem, PNT_F32, n * n, 8);
+  float *out = bench_problem_add(problem, PNT_F32, n * n, 0);
 #pragma omp parallel for
   for (size_t r = 0; r < n; r++)
     for (size_t j = 0; j < BENCH_WIDTH; j++)
@@ -56,8 +55,8 @@ static void make_convolve(bench_problem *problem, size_t n) {
 
 static void make_sgemm(bench_problem *problem, size_t n) {
   enum { ROWS_AT_ONCE = 8 }; /* so that b is not read from memory for every row */
-  const float *a = add_array(problem, PNT_F32, n * n, 5), *b = add_array(problem, PNT_F32, n * n, 5);
-  float *c = add_array(problem, PNT_F32, n * n, 0);
+  const float *a = bench_problem_add(problem, PNT_F32, n * n, 5), *b = bench_problem_add(problem, PNT_F32, n * n, 5);
+  float *c = bench_problem_add(problem, PNT_F32, n * n, 0);
 #pragma omp parallel for
   for (size_t first = 0; first < n; first += ROWS_AT_ONCE)
     for (size_t k = 0; k < n; k++)
@@ -67,15 +66,15 @@ static void make_sgemm(bench_problem *problem, size_t n) {
 }
 
 static void make_histogram(bench_problem *problem, size_t n) {
-  const unsigned char *in = add_array(problem, PNT_U8, n, 8);
-  unsigned *bins = add_array(problem, PNT_U32, BENCH_BINS, 0);
+  const unsigned char *in = bench_problem_add(problem, PNT_U8, n, 8);
+  unsigned *bins = bench_problem_add(problem, PNT_U32, BENCH_BINS, 0);
   for (size_t i = 0; i < n; i++) bins[in[i]]++;
   problem->accumulates = true;
 }
 
 static void make_scan(bench_problem *problem, size_t n) {
-  const int *in = add_array(problem, PNT_I32, n, 16);
-  int *out = add_array(problem, PNT_I32, n, 0);
+  const int *in = bench_problem_add(problem, PNT_I32, n, 16);
+  int *out = bench_problem_add(problem, PNT_I32, n, 0);
   for (size_t i = 0; i < n; i++) out[i] = in[i] + (i % BENCH_BLOCK ? out[i - 1] : 0);
 }
 
@@ -83,10 +82,10 @@ static void make_scan(bench_problem *problem, size_t n) {
 static void make_spectral(bench_problem *problem, size_t elements) {
   enum { NQ = BENCH_NQ, POINTS = NQ * NQ * NQ };
   static const size_t stride[3] = {1, NQ, POINTS / NQ}, factor[3][3] = {{0, 1, 2}, {1, 3, 4}, {2, 4, 5}};
-  const double *d = add_array(problem, PNT_F64, POINTS / NQ, 6);
-  const double *g = add_array(problem, PNT_F64, 6 * elements * POINTS, 8);
-  const double *u = add_array(problem, PNT_F64, elements * POINTS, 8);
-  double *w = add_array(problem, PNT_F64, elements * POINTS, 0);
+  const double *d = bench_problem_add(problem, PNT_F64, POINTS / NQ, 6);
+  const double *g = bench_problem_add(problem, PNT_F64, 6 * elements * POINTS, 8);
+  const double *u = bench_problem_add(problem, PNT_F64, elements * POINTS, 8);
+  double *w = bench_problem_add(problem, PNT_F64, elements * POINTS, 0);
 #pragma omp parallel for
   for (size_t e = 0; e < elements; e++)
     for (size_t p = 0; p < POINTS; p++) {

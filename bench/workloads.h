@@ -28,6 +28,7 @@ typedef struct bench_array {
   pnt_type type;
   size_t count;
   void *data;
+  double tolerance; /* of a result: the error allowed, as a share of its largest magnitude */
 } bench_array;
 
 /* A kernel takes the sizes, the tile and the arrays, in this order. The last array is its output, and here holds what
@@ -46,6 +47,8 @@ int bench_kernel_size(bench_kernel kernel, bench_scale scale);
 int bench_kernel_tile(bench_kernel kernel);
 
 bench_problem bench_problem_create(bench_kernel kernel, int size);
+/* Appends an array of whole numbers from [0, 2^bits); with zero bits, of zeros. */
+void *bench_problem_add(bench_problem *problem, pnt_type type, size_t count, int bits);
 void bench_problem_free(bench_problem *problem);
 
 /* The grid and block of a hand-written kernel in which each hardware thread does `work` threads' work. */

@@ -12,6 +12,8 @@ typedef void bench_c_fn(const int *sizes, void *const *arrays);
 extern bench_c_fn *const bench_c_guarded[], *const bench_c_unguarded[], *const bench_c_plain[];
 /* The same, built to prefer 512-bit vectors where the processor has them. */
 extern bench_c_fn *const bench_c_guarded_wide[], *const bench_c_unguarded_wide[], *const bench_c_plain_wide[];
+/* By bench_other, at both widths. */
+extern bench_c_fn *const bench_c_others[], *const bench_c_others_wide[];
 bool bench_c_has_wide_vectors(void);
 
 /* Copies `bytes`, a multiple of 64 at an address that is one too, with stores that bypass the cache where there are

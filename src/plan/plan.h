@@ -10,7 +10,8 @@ typedef struct pnt_plan_request {
   const pnt_target *target;
   pnt_scratch scratch[2];
   bool no_spill;
-  int64_t pool_cap; /* bytes, or 0 */
+  bool has_many_teams; /* the problem's size is a stand-in: plan as for one that fills the device */
+  int64_t pool_cap;    /* bytes, or 0 */
 } pnt_plan_request;
 
 typedef struct pnt_array_plan {

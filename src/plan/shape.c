@@ -6,9 +6,13 @@
 #include "plan/planner.h"
 
 enum {
-  PREFERRED_BLOCK = 256, /* on a GPU, when threads are strided anyway or the strides are unrolled */
-  MOST_PASSES = 16,      /* a principal nest that would take more gets a larger block */
-  SMALL_CLASS = 256,     /* the two launch bounds of general variants */
+  STRIDING_BLOCK = 256, /* for a general variant whose threads are strided anyway */
+  MOST_PASSES = 16,     /* a principal nest that would take more gets a larger block */
+  GOOD_PASSES = 8,      /* in a specialised variant: threads for each hardware thread, as far as the next three allow */
+  SMALLEST_BLOCK = 64,  /* smaller ones cannot fill a multiprocessor */
+  BUSY_THREADS = 1024,  /* hardware threads that a multiprocessor needs to hide its latencies */
+  KEPT_BYTES = 64,      /* of exclusives in one hardware thread */
+  SMALL_CLASS = 256,    /* the two launch bounds of general variants */
   LARGE_CLASS = 1024,
   NESTLESS_BLOCK = 128, /* for a team that only scans */
   DEFAULT_LANES = 8,
@@ -114,9 +118,39 @@ static bool fits_whole(const pnt_target *target, const int64_t *box, int lanes, 
          box[1] <= axis_limit(target, 1) && box[2] <= axis_limit(target, 2);
 }
 
-static int64_t preferred_limit(const int64_t *wanted, int lanes, int64_t limit) {
-  int64_t preferred = PREFERRED_BLOCK, threads = pnt_size_mul(pnt_box_size(wanted), lanes);
+/* The bytes of the shared arrays, or of one thread's exclusives, if none shared any. */
+static int64_t bytes_of(const pnt_planner *p, ir_array_kind kind) {
+  int64_t bytes = 0;
+  for (int i = 0; i < p->region->arrays.count; i++) {
+    const ir_array *array = &p->region->arrays.items[i];
+    if (array->kind == kind && array->level != 1 && pnt_array_is_touched(array))
+      bytes = pnt_size_add(bytes, pnt_size_mul(p->items[i].elements, pnt_type_bytes(array->element)));
+  }
+  return bytes;
+}
+
+/* A hardware thread that runs several threads has more loads in flight, shares loads among them and needs fewer
+ * barriers. That pays only while enough hardware threads are left. */
+static int64_t coarsened_block(const pnt_planner *p, int64_t threads) {
+  const pnt_target *target = p->target;
+  int64_t shared = pnt_size_add(bytes_of(p, IR_ARRAY_SHARED), p->arena_bytes[0][0]),
+          kept = bytes_of(p, IR_ARRAY_EXCLUSIVE);
+  int64_t teams_per_unit =
+      shared > 0 && target->unit_shared_bytes > 0 ? pnt_max(target->unit_shared_bytes / shared, 1) : INT32_MAX;
+  int64_t block = SMALLEST_BLOCK;
+  while (block < LARGE_CLASS && (threads > block * GOOD_PASSES || block * teams_per_unit < BUSY_THREADS ||
+                                 pnt_size_mul(kept, pnt_ceil_div(threads, block)) > KEPT_BYTES))
+    block *= 2;
+  /* Teams too few to fill the device get a variant of their own, with all the hardware threads that they can use. */
+  bool has_enough =
+      !p->frame || p->request->has_many_teams || p->plan->teams >= (int64_t)target->units * BUSY_THREADS / block;
+  return has_enough ? block : LARGE_CLASS;
+}
+
+static int64_t preferred_limit(const pnt_planner *p, const int64_t *wanted, int lanes, int64_t limit) {
+  int64_t preferred = STRIDING_BLOCK, threads = pnt_size_mul(pnt_box_size(wanted), lanes);
   while (preferred < limit && threads > preferred * MOST_PASSES) preferred *= 2;
+  if (p->specialize) preferred = coarsened_block(p, threads);
   return pnt_min(preferred, limit);
 }
 
@@ -131,7 +165,7 @@ static void choose_block(const pnt_planner *p, int principal, int lanes, int64_t
 
   if ((!p->specialize || target->is_cpu) && fits_whole(target, box, lanes, limit))
     fit_block(target, box, limit, lanes, block);
-  else fit_block(target, wanted, target->is_cpu ? limit : preferred_limit(wanted, lanes, limit), lanes, block);
+  else fit_block(target, wanted, target->is_cpu ? limit : preferred_limit(p, wanted, lanes, limit), lanes, block);
   if (p->region->cooperates && target->warp > 1) fill_warps(target, limit, lanes, block);
 }
 

@@ -59,6 +59,7 @@ static pnt_status bind_with_stand_ins(pnt_call *call, const pnt_query *query) {
   for (int i = 0; i < count; ++i) {
     call->needed[i] &= query->args[i].kind == PNT_ARG_UNSET && is_integer(&kernel->params[i]);
     if (call->needed[i]) set_integer(call, &kernel->params[i], stand_in(&kernel->params[i]));
+    call->request.has_many_teams |= call->needed[i];
   }
   bool any_matters = false;
   for (int i = 0; i < count; ++i) {

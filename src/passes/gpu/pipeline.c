@@ -59,6 +59,7 @@ static const pnt_pass passes[] = {
     {"place-barriers", pnt_gpu_place_barriers, IR_FORM_MIXED, false},
     /* After the barriers, which both versions of a nest then share. */
     {"full-tiles", pnt_gpu_version_full_tiles, IR_FORM_MIXED, true},
+    {"own-elements", pnt_gpu_keep_own_elements, IR_FORM_MIXED, true},
     {"map-threads", pnt_gpu_map_threads, IR_FORM_MIXED, false},
     {"map-teams", pnt_gpu_map_teams, IR_FORM_LOWERED, false},
     {"short-loops", pnt_gpu_count_short_loops, IR_FORM_LOWERED, true},

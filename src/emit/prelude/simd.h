@@ -153,3 +153,24 @@ PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a, PNT_TYPE b, PNT_TYPE c) {
   for (int i = 0; i < PNT_LANES; ++i) result[i] = __builtin_fmaPNT_SUFFIX(a[i], b[i], c[i]);
   return result;
 }
+
+//: exp.vector
+/* exp(a) = 2^n exp(r) with |r| <= ln(2) / 2, and exp(r) by its series. */
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a) {
+  enum { SINGLE = sizeof a[0] == 4, FRACTION = SINGLE ? 23 : 52, BIAS = SINGLE ? 127 : 1023, TERMS = SINGLE ? 7 : 13 };
+  static const PNT_ELEMENT terms[] = {1, 1, 1 / 2., 1 / 6., 1 / 24., 1 / 120., 1 / 720., 1 / 5040., 1 / 40320., 1 / 362880.,
+                                      1 / 3628800., 1 / 39916800., 1 / 479001600., 1 / 6227020800.};
+  const PNT_TYPE zero = {0}, highest = zero + (PNT_ELEMENT)(SINGLE ? 89 : 710);
+  PNT_MASK vanishes = a < (PNT_ELEMENT)(SINGLE ? -104 : -746), overflows = a > highest;
+  a = (PNT_TYPE)((~(vanishes | overflows) & (PNT_MASK)a) | (overflows & (PNT_MASK)highest));
+  typedef int whole __attribute__((vector_size(4 * PNT_LANES)));
+  whole n = __builtin_convertvector(a * (PNT_ELEMENT)1.4426950408889634 + (PNT_ELEMENT)2048.5, whole) - 2048;
+  PNT_TYPE steps = __builtin_convertvector(n, PNT_TYPE);
+  /* The first part of ln 2 has so few bits that its product is exact. */
+  PNT_TYPE r = a - steps * (PNT_ELEMENT)0.693359375 + steps * (PNT_ELEMENT)2.1219444005469058e-4, sum = zero + terms[TERMS];
+#pragma GCC unroll 16
+  for (int i = TERMS - 1; i >= 0; --i) sum = sum * r + terms[i];
+  /* In two factors, since 2^n itself may be out of range. */
+  PNT_MASK half = __builtin_convertvector((n >> 1) + BIAS, PNT_MASK), rest = __builtin_convertvector(n - (n >> 1) + BIAS, PNT_MASK);
+  return (PNT_TYPE)(~vanishes & (PNT_MASK)(sum * (PNT_TYPE)(half << FRACTION) * (PNT_TYPE)(rest << FRACTION)));
+}

@@ -42,9 +42,12 @@ void pnt_cpu_unroll_short(pnt_lowering *lowering);
 void pnt_cpu_promote(pnt_lowering *lowering);
 void pnt_cpu_transpose_blocks(pnt_lowering *lowering);
 void pnt_cpu_vectorize(pnt_lowering *lowering);
+void pnt_cpu_hoist_gathers(pnt_lowering *lowering);
 void pnt_cpu_jam(pnt_lowering *lowering);
 void pnt_cpu_prefetch(pnt_lowering *lowering);
 void pnt_cpu_stream(pnt_lowering *lowering);
+void pnt_cpu_pace_prefetches(pnt_lowering *lowering);
+void pnt_cpu_sum_addresses(pnt_lowering *lowering);
 void pnt_cpu_merge_atomics(pnt_lowering *lowering);
 
 void pnt_cpu_plain_atomics(pnt_lowering *lowering);

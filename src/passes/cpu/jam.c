@@ -4,7 +4,7 @@
 #include "passes/cpu/analysis.h"
 #include "passes/cpu/vector.h"
 
-enum { MAX_FACTOR = 8, MAX_JAMMED_SIZE = 5000, LONG_CHAIN = 8 };
+enum { MAX_FACTOR = 8, MAX_JAMMED_SIZE = 5000, LONG_CHAIN = 8, MAX_CHAIN_SIZE = 600 };
 
 typedef struct jammer {
   pnt_ctx *ctx;
@@ -110,7 +110,7 @@ static int factor_for(const pnt_lowering *lowering, ir_stmt *loop, bool has_oute
   pnt_block_visit_exprs(&loop->body, count_product, &products);
   /* Of two axes the outer gets more: its threads share whole vectors, those of the inner only single numbers. */
   if (carried > 0) factor = !is_vector_loop ? MAX_FACTOR : !has_outer ? 4 : carried == 1 ? 2 : 1;
-  else if (products >= LONG_CHAIN && !is_vector_loop) factor = 4;
+  else if (products >= LONG_CHAIN && !is_vector_loop && pnt_block_size(&loop->body) <= MAX_CHAIN_SIZE) factor = 4;
   int64_t trips = pnt_constant_trips(loop);
   int size = pnt_block_size(&loop->body);
   while (factor > 1 &&

@@ -43,7 +43,10 @@ static const pnt_pass passes[] = {
     {"stream", pnt_cpu_stream, IR_FORM_REGION, true},
     {"prefetch", pnt_cpu_prefetch, IR_FORM_REGION, true},
     {"simplify", simplify, IR_FORM_REGION, true},
+    {"hoist-gathers", pnt_cpu_hoist_gathers, IR_FORM_REGION, true},
     {"jam", pnt_cpu_jam, IR_FORM_REGION, true},
+    {"pace-prefetches", pnt_cpu_pace_prefetches, IR_FORM_REGION, true},
+    {"sum-addresses", pnt_cpu_sum_addresses, IR_FORM_REGION, true},
 
     {"merge-atomics", pnt_cpu_merge_atomics, IR_FORM_REGION, true},
     /* Late, so that until here an update is one statement, which no pass can pull apart. */

@@ -57,6 +57,37 @@ static bool is_covered(pnt_ctx *ctx, const ir_exprs *done, ir_expr *place) {
   return done->count >= MAX_IN_A_BLOCK;
 }
 
+static ir_stmt *prefetch(pnt_ctx *ctx, ir_expr *pointer, ir_expr *distance) {
+  return pnt_stmt_eval(
+      ctx, pnt_vector_call(ctx, IR_PREFETCH, pnt_type_scalar(IR_VOID), 2, (ir_expr *[]){pointer, distance}));
+}
+
+/* A scalar loop would ask for each line many times, so a loop over the lines that it reads goes before it. */
+static void prefetch_before(prefetcher *p, ir_stmt *loop, ir_block *out) {
+  pnt_ctx *ctx = p->ctx;
+  if (!pnt_expr_is_int(loop->range.step, 1) || pnt_block_has_thread_loops(&loop->body) ||
+      pnt_typical_value(p->lowering, &(cpu_scope){0}, &p->team,
+                        pnt_expr_binary(ctx, IR_SUB, loop->range.end, loop->range.begin)) > LEAST_DISTANCE / 4)
+    return;
+  cpu_scope scope = pnt_scope_of(ctx, loop);
+  cpu_accesses all = pnt_memory_accesses(ctx, &loop->body);
+  ir_exprs done = {0};
+  for (int i = 0; i < all.count; ++i) {
+    ir_expr *place = pnt_scope_resolve(&scope, all.items[i].place), *pointer = pnt_expr_address(ctx, place);
+    if (all.items[i].access != IR_READ || !pnt_type_is_number(place->type) || !pnt_buffer_of(p->lowering, place) ||
+        !pnt_place_is_contiguous(ctx, place, loop->var) || is_covered(ctx, &done, place) ||
+        !pnt_scope_is_invariant(&scope, pnt_expr_replace(ctx, pointer, loop->var, loop->range.begin)))
+      continue;
+    ir_expr *distance = distance_ahead(p, pointer);
+    if (!distance || pnt_expr_mentions(distance, loop->var)) continue;
+    pnt_push(ctx, &done, place);
+    ir_var *index = pnt_var_new(ctx, loop->var->name, loop->var->type, loop->loc);
+    ir_stmt *fetch = prefetch(ctx, pnt_expr_replace(ctx, pointer, loop->var, pnt_expr_var(ctx, index)), distance);
+    ir_expr *step = pnt_expr_long(ctx, CACHE_LINE / pnt_type_bytes(place->type));
+    pnt_push(ctx, out, pnt_stmt_for(ctx, index, loop->range.begin, loop->range.end, step, pnt_block_of(ctx, fetch)));
+  }
+}
+
 static void prefetch_for(prefetcher *p, ir_stmt *stmt, ir_exprs *done, ir_block *out) {
   pnt_ctx *ctx = p->ctx;
   ir_stmt own = *stmt, *alone = &own;
@@ -65,13 +96,14 @@ static void prefetch_for(prefetcher *p, ir_stmt *stmt, ir_exprs *done, ir_block 
   for (int i = 0; i < all.count; ++i) {
     ir_expr *place = all.items[i].place, *pointer = pnt_vector_address(place);
     bool is_streamed = pnt_stmt_effect(stmt) && stmt->value->builtin == IR_STREAM && all.items[i].access == IR_WRITE;
-    if (!pointer || is_streamed || !pnt_buffer_of(p->lowering, place) || is_covered(ctx, done, place)) continue;
+    if (!pointer || !pnt_buffer_of(p->lowering, place) || is_covered(ctx, done, place)) continue;
     ir_expr *distance = distance_ahead(p, pointer);
     if (!distance) continue;
     pnt_push(ctx, done, place);
+    ir_stmt *fetch = prefetch(ctx, pointer, distance);
     pnt_push(ctx, out,
-             pnt_stmt_eval(ctx, pnt_vector_call(ctx, IR_PREFETCH, pnt_type_scalar(IR_VOID), 2,
-                                                (ir_expr *[]){pointer, distance})));
+             is_streamed ? pnt_stmt_if(ctx, pnt_expr_unary(ctx, IR_NOT, stmt->value->args[2]), pnt_block_of(ctx, fetch))
+                         : fetch);
   }
 }
 
@@ -81,6 +113,7 @@ static void prefetch_in(prefetcher *p, ir_block *block) {
   for (int i = 0; i < block->count; ++i) {
     ir_stmt *stmt = block->items[i];
     if (!stmt->marks) prefetch_for(p, stmt, &done, &out);
+    if (pnt_is_thread_loop(stmt) && !stmt->marks->is_rare) prefetch_before(p, stmt, &out);
     pnt_push(p->ctx, &out, stmt);
     if (stmt->marks && stmt->marks->is_rare) continue;
     if (stmt->kind == IR_FOR) pnt_push(p->ctx, &p->loops, stmt);

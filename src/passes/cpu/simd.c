@@ -1,9 +1,9 @@
 /* Leaves the `simd` mark, which prints as a pragma, only on the thread loops that are still scalar and that the C
  * compiler may do something with: innermost ones that carry nothing from one iteration to the next. */
-#include "passes/cpu/cpu.h"
-
-#include "passes/access.h"
+#include "passes/cpu/analysis.h"
 #include "passes/cpu/vector.h"
+
+enum { SMALL_BODY = 60 };
 
 static bool find_vector(ir_expr *expr, void *found) {
   *(bool *)found |= pnt_expr_is_vector(expr);
@@ -27,6 +27,11 @@ static bool settle(ir_stmt *stmt, void *data) {
     pnt_block_visit_exprs(&stmt->body, find_vector, &is_hindered);
   }
   stmt->marks->simd &= !is_hindered;
+  /* The C compiler would unroll every short constant loop, which for these costs much time and gains none. */
+  bool is_bulky =
+      stmt->marks->is_rare || pnt_block_size(&stmt->body) > SMALL_BODY || pnt_block_has_thread_loops(&stmt->body);
+  if (stmt->marks->threads_of && stmt->marks->unroll == 0 && is_bulky && pnt_constant_trips(stmt) >= 0)
+    stmt->marks->unroll = 1;
   stmt->marks->reductions.count = 0;
   return true;
 }

@@ -104,9 +104,9 @@ static const char *vectorize(pnt_lowering *lowering, ir_stmt *loop, int lane_byt
   }
   if (has_rest && !masks_rest) {
     loop->range.begin = whole;
-    loop->marks->is_rare = true;
     if (trips < 0 || !is_power_of_two(trips % lanes) || vectorize(lowering, loop, lane_bytes, &code)) {
       loop->marks->simd = false;
+      loop->marks->is_rare = true;
       pnt_push(ctx, &code, loop);
     }
   }

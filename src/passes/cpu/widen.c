@@ -254,9 +254,9 @@ ir_block pnt_widen(widener *w, ir_var *index, const ir_block *body, ir_expr *end
   if (end) {
     ir_expr *left =
         pnt_expr_min(ctx, pnt_expr_binary(ctx, IR_SUB, end, pnt_expr_var(ctx, index)), pnt_expr_int(ctx, w->lanes));
-    pnt_widen_enter(
-        w, some,
-        pnt_expr_binary(ctx, IR_LT, pnt_vector_ramp(ctx, w->mask_type, 1), pnt_vector_splat(ctx, w->mask_type, left)));
+    pnt_widen_enter(w, some,
+                    pnt_expr_binary(ctx, IR_LT, pnt_vector_ramp(ctx, w->mask_type, 1),
+                                    pnt_expr_cast(ctx, w->mask_type->base, left)));
   }
   widen_statements(w, &own, 0);
   w->out = NULL;

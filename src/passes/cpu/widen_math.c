@@ -62,6 +62,7 @@ ir_expr *pnt_widen_builtin(widener *w, ir_expr *call) {
   case IR_RSQRT:
     return pnt_expr_binary(ctx, IR_DIV, pnt_vector_splat(ctx, type, pnt_expr_int(ctx, 1)),
                            by_helper(w, call, IR_SQRT, 8));
+  case IR_EXP: return by_helper(w, call, IR_EXP, LIBRARY_CALL_COST);
   case IR_SQRT: return by_helper(w, call, IR_SQRT, 4);
   case IR_FLOOR:
   case IR_CEIL:

@@ -105,6 +105,10 @@ static ir_expr *widen_select(widener *w, ir_expr *expr) {
                           value_if(w, expr->args[2], pnt_expr_unary(ctx, IR_COMPLEMENT, condition)));
 }
 
+static bool is_splat(const ir_expr *expr) {
+  return expr->kind == IR_CAST && pnt_expr_is_vector(expr) && !pnt_expr_is_vector(expr->args[0]);
+}
+
 static ir_expr *widen_binary(widener *w, ir_expr *expr) {
   pnt_ctx *ctx = w->ctx;
   ir_expr *left = pnt_widen_value(w, expr->args[0]), *second = expr->args[1];
@@ -128,6 +132,9 @@ static ir_expr *widen_binary(widener *w, ir_expr *expr) {
     if (w->branch->mask)
       right = pnt_vector_blend(ctx, w->branch->mask, right, pnt_vector_splat(ctx, right->type, pnt_expr_int(ctx, 1)));
   }
+  /* An operator spreads a scalar operand by itself. */
+  if (is_splat(right) && !is_splat(left)) right = right->args[0];
+  else if (is_splat(left) && !is_splat(right) && pnt_expr_is_vector(right) && !shifts) left = left->args[0];
   ir_expr *result = pnt_expr_binary(ctx, expr->op, left, right);
   return pnt_op_compares(expr->op) ? pnt_expr_cast(ctx, w->mask_type, result) : result;
 }
@@ -155,7 +162,7 @@ ir_expr *pnt_widen_value(widener *w, ir_expr *expr) {
   if (pnt_spread_is_uniform(w->spread, expr)) return widen_uniform(w, expr, type);
   if (expr->kind == IR_VAR && !pnt_spread_is_scattered(w->spread, expr->var)) {
     int64_t slope = pnt_spread_slope(w->spread, expr, true)->integer;
-    return pnt_expr_binary(ctx, IR_ADD, pnt_vector_splat(ctx, type, expr), pnt_vector_ramp(ctx, type, slope));
+    return pnt_expr_binary(ctx, IR_ADD, expr, pnt_vector_ramp(ctx, type, slope));
   }
   if (pnt_expr_is_lvalue(expr)) return pnt_widen_load(w, expr);
   pnt_widen_charge(w, 1, 1);

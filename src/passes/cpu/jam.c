@@ -4,7 +4,7 @@
 #include "passes/cpu/analysis.h"
 #include "passes/cpu/vector.h"
 
-enum { MAX_FACTOR = 8, MAX_JAMMED_SIZE = 5000, LONG_CHAIN = 8, MAX_CHAIN_SIZE = 600 };
+enum { MAX_FACTOR = 8, MAX_JAMMED_SIZE = 5000, LARGE_LEFTOVERS = 150, LONG_CHAIN = 8, MAX_CHAIN_SIZE = 600 };
 
 typedef struct jammer {
   pnt_ctx *ctx;
@@ -61,6 +61,24 @@ static void jam(pnt_ctx *ctx, ir_stmt *loop, int factor, ir_block *out) {
   if (pnt_constant_trips(rest) != 0) pnt_push(ctx, out, rest);
 }
 
+/* The threads that do not fill a vector are too few to be worth many copies of a large body. Takes their loop out of
+ * the end of the body, and gives it in an outer loop of its own, or NULL. */
+static ir_stmt *take_leftovers(pnt_ctx *ctx, ir_stmt *loop) {
+  ir_block *body = &loop->body;
+  if (body->count < 2) return NULL;
+  ir_stmt **last = &body->items[body->count - 1], *main = last[-1];
+  if (!pnt_is_thread_loop(main) || !pnt_is_thread_loop(*last) || !(*last)->marks->is_rare ||
+      pnt_block_size(&(*last)->body) < LARGE_LEFTOVERS)
+    return NULL;
+  ir_stmt *rest = pnt_stmt_copy(ctx, loop);
+  rest->body.items[body->count - 2] = rest->body.items[body->count - 1];
+  --rest->body.count;
+  if (!pnt_only_loop(ctx, rest)) return NULL;
+  rest->marks->is_rare = true;
+  --body->count;
+  return rest;
+}
+
 /* ---- Choosing the factor ---- */
 
 typedef struct census {
@@ -104,15 +122,17 @@ static bool count_product(ir_expr *expr, void *count) {
 
 static int factor_for(const pnt_lowering *lowering, ir_stmt *loop, bool has_outer) {
   pnt_ctx *ctx = lowering->ctx;
+  int64_t trips = pnt_constant_trips(loop);
   bool is_vector_loop = loop->range.step->integer > 1;
   int registers = lowering->target->vector_bytes >= 64 ? 16 : 8, products = 0, factor = 1;
   int carried = accumulators(ctx, pnt_find_spread(ctx, loop->var, &loop->body), &loop->body);
   pnt_block_visit_exprs(&loop->body, count_product, &products);
   /* Of two axes the outer gets more: its threads share whole vectors, those of the inner only single numbers. */
-  if (carried > 0) factor = !is_vector_loop ? MAX_FACTOR : !has_outer ? 4 : carried == 1 ? 2 : 1;
+  if (carried > 0) factor = !is_vector_loop ? MAX_FACTOR : !has_outer ? 4 : carried == 1 && trips >= 0 ? 2 : 1;
   else if (products >= LONG_CHAIN && !is_vector_loop && pnt_block_size(&loop->body) <= MAX_CHAIN_SIZE) factor = 4;
-  int64_t trips = pnt_constant_trips(loop);
-  int size = pnt_block_size(&loop->body);
+
+  /* Without constants the C compiler has much more to do for each subscript. */
+  int size = pnt_block_size(&loop->body) * (trips < 0 && carried > 0 ? 3 : 1);
   while (factor > 1 &&
          (factor * carried > registers || factor * size > MAX_JAMMED_SIZE || (trips >= 0 && factor > trips)))
     factor /= 2;
@@ -130,12 +150,13 @@ static bool jam_loops(const pnt_lowering *lowering, ir_block *block, bool has_ou
         pnt_is_thread_loop(stmt) && stmt->marks->simd && !stmt->marks->is_rare && stmt->marks->reductions.count == 0;
     bool is_done = jam_loops(lowering, &stmt->body, has_outer || is_free);
     is_done |= jam_loops(lowering, &stmt->other, has_outer);
-    int factor = is_free && !is_done && !pnt_block_jumps(&stmt->body) && !pnt_block_contains(&stmt->body, IR_CONTINUE)
-                     ? factor_for(lowering, stmt, has_outer)
-                     : 1;
+    is_free = is_free && !is_done && !pnt_block_jumps(&stmt->body) && !pnt_block_contains(&stmt->body, IR_CONTINUE);
+    ir_stmt *leftovers = is_free && factor_for(lowering, stmt, has_outer) > 1 ? take_leftovers(ctx, stmt) : NULL;
+    int factor = is_free ? factor_for(lowering, stmt, has_outer) : 1;
     is_jammed |= is_done || (factor > 1 && pnt_expr_is_int(stmt->range.step, 1));
     if (factor > 1) jam(ctx, stmt, factor, &out);
     else pnt_push(ctx, &out, stmt);
+    if (leftovers) pnt_push(ctx, &out, leftovers);
   }
   *block = out;
   return is_jammed;

@@ -33,9 +33,12 @@ static ir_expr *launch_bytes(streamer *s, ir_expr *place) {
   place = pnt_scope_resolve(&s->team, place);
   for (int i = 0; i < s->loops.count; ++i) {
     const ir_range *range = &s->loops.items[i]->range;
-    ir_expr *span = pnt_expr_binary(ctx, IR_SUB, real(ctx, range->end), real(ctx, range->begin));
-    ir_expr *trips = pnt_scope_resolve(&s->team, pnt_expr_binary(ctx, IR_DIV, span, range->step));
-    if (!pnt_scope_is_invariant(&s->team, trips) || !pnt_expr_mentions(place, s->loops.items[i]->var)) return NULL;
+    ir_expr *span = pnt_expr_binary(ctx, IR_SUB, range->end, range->begin);
+    ir_expr *trips = pnt_scope_resolve(
+        &s->team, pnt_expr_binary(ctx, IR_DIV, range->step->kind == IR_INT ? span : real(ctx, span), range->step));
+    if (range->compare > IR_LE || !pnt_scope_is_invariant(&s->team, trips) ||
+        !pnt_expr_mentions(place, s->loops.items[i]->var))
+      return NULL;
     bytes = pnt_expr_binary(ctx, IR_MUL, bytes, trips);
   }
   for (int axis = 0; axis < teams->depth; ++axis)

@@ -83,17 +83,10 @@ static void declare(widener *w, ir_var *var, ir_expr *value) {
     if (w->obstacle) return;
     pnt_map_set(ctx, &w->wide, var, pnt_expr_var(ctx, wide));
     pnt_map_set(ctx, &w->homes, var, w->branch);
-    bool is_simple = value && pnt_type_is_scalar(var->type);
+    bool is_simple = value && pnt_type_is_scalar(var->type) && !pnt_expr_mentions(value, var);
     /* Lanes that are never assigned are still computed with, and garbage can be slow. */
-    emit(w, pnt_stmt_declare(ctx, wide, pnt_vector_zero(ctx, wide->type)));
-    if (is_simple) {
-      int at = w->out->count - 1;
-      ir_expr *first = pnt_widen_value(w, value);
-      if (at == w->out->count - 1) w->out->items[at] = pnt_stmt_declare(ctx, wide, first);
-      else emit(w, pnt_stmt_assign(ctx, pnt_expr_var(ctx, wide), first));
-    } else if (value) {
-      assign(w, pnt_expr_var(ctx, var), value);
-    }
+    emit(w, pnt_stmt_declare(ctx, wide, is_simple ? pnt_widen_value(w, value) : pnt_vector_zero(ctx, wide->type)));
+    if (value && !is_simple) assign(w, pnt_expr_var(ctx, var), value);
   }
 }
 

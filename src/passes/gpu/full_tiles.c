@@ -6,6 +6,7 @@
  * for all threads. The team's test is that guard at the worst corner. */
 #include "passes/gpu/gpu.h"
 
+#include "base/checked.h"
 #include "ir/build.h"
 #include "ir/walk.h"
 #include "passes/access.h"
@@ -13,6 +14,8 @@
 #include "passes/reshape.h"
 
 enum { MAX_TESTS = 16, MAX_DEPTH = 16, MAX_NODES = 4000 };
+/* Fewer guards than this in one hardware thread cost less, as predicates, than a second version does. */
+enum { WORTHWHILE_GUARDS = 8 };
 
 typedef struct versioner {
   pnt_ctx *ctx;
@@ -146,18 +149,20 @@ static bool note_inner(ir_stmt *stmt, void *data) {
   return true;
 }
 
-/* With one thread for each hardware thread and no loop, a guard costs no more than the team's test would. */
-static bool repeats_guards(const pnt_lowering *lowering, const ir_stmt *stmt) {
-  if (pnt_block_contains(&stmt->body, IR_FOR)) return true;
+/* How often a hardware thread meets a guard of the nest, up to the figure that matters. */
+static int64_t guard_repeats(const pnt_lowering *lowering, const ir_stmt *stmt) {
+  if (pnt_block_contains(&stmt->body, IR_FOR)) return WORTHWHILE_GUARDS;
+  int64_t passes = 1;
   for (int axis = 0; axis < stmt->nest.depth; ++axis) {
     const ir_expr *count = stmt->nest.count[axis], *size = pnt_gpu(lowering)->size[axis];
-    if (count->kind == IR_INT && size->kind == IR_INT && count->integer > size->integer) return true;
+    if (count->kind == IR_INT && count->integer > 0)
+      passes = pnt_size_mul(passes, pnt_ceil_div(count->integer, size->integer));
   }
-  return false;
+  return pnt_min(passes, WORTHWHILE_GUARDS);
 }
 
 static void version_nest(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
-  if (stmt->kind != IR_NEST || !repeats_guards(data, stmt) || pnt_block_weight(&stmt->body) > MAX_NODES) {
+  if (stmt->kind != IR_NEST || guard_repeats(data, stmt) == 1 || pnt_block_weight(&stmt->body) > MAX_NODES) {
     pnt_push(ctx, out, stmt);
     return;
   }
@@ -166,7 +171,7 @@ static void version_nest(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data)
   pnt_block_visit(&full, note_inner, &v);
   pnt_block_visit(&full, settle_branch, &v);
   pnt_block_rewrite_exprs(ctx, &full, settle_select, &v);
-  if (v.tests.count == 0) {
+  if (v.tests.count * guard_repeats(data, stmt) < WORTHWHILE_GUARDS) {
     pnt_push(ctx, out, stmt);
     return;
   }

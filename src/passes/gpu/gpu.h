@@ -61,7 +61,7 @@ void pnt_gpu_version_full_tiles(pnt_lowering *lowering);
 void pnt_gpu_keep_own_elements(pnt_lowering *lowering);
 void pnt_gpu_map_threads(pnt_lowering *lowering);
 void pnt_gpu_map_teams(pnt_lowering *lowering);
-void pnt_gpu_count_short_loops(pnt_lowering *lowering);
+void pnt_gpu_unroll_thread_loops(pnt_lowering *lowering);
 void pnt_gpu_assign_spaces(pnt_lowering *lowering);
 
 /* ---- Storage: storage.c ---- */

@@ -62,7 +62,7 @@ static const pnt_pass passes[] = {
     {"own-elements", pnt_gpu_keep_own_elements, IR_FORM_MIXED, true},
     {"map-threads", pnt_gpu_map_threads, IR_FORM_MIXED, false},
     {"map-teams", pnt_gpu_map_teams, IR_FORM_LOWERED, false},
-    {"short-loops", pnt_gpu_count_short_loops, IR_FORM_LOWERED, true},
+    {"thread-loops", pnt_gpu_unroll_thread_loops, IR_FORM_LOWERED, true},
     {"simplify", simplify, IR_FORM_LOWERED, true},
     {"settle-parameters", settle_parameters, IR_FORM_LOWERED, false},
     {"assign-spaces", pnt_gpu_assign_spaces, IR_FORM_LOWERED, false},

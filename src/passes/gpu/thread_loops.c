@@ -1,14 +1,17 @@
-/* `for (i = t; i < 36; i += 32)`, the way halos are loaded, makes one trip or two, depending on the thread. As a
+/* How a thread's own loops are unrolled.
+ *
+ * `for (i = t; i < 36; i += 32)`, the way halos are loaded, makes one trip or two, depending on the thread. As a
  * constant number of guarded trips it unrolls, and its loads overlap. */
 #include "passes/gpu/gpu.h"
 
 #include "base/checked.h"
 #include "ir/build.h"
 #include "ir/walk.h"
+#include "passes/access.h"
 #include "passes/facts.h"
 #include "passes/reshape.h"
 
-enum { MAX_TRIPS = 4, MAX_NODES = 200 };
+enum { MAX_TRIPS = 4, MAX_NODES = 200, ATOMIC_TRIPS = 8 };
 
 static void count_trips(pnt_facts *facts, ir_stmt *loop) {
   pnt_ctx *ctx = facts->ctx;
@@ -32,6 +35,23 @@ static void count_trips(pnt_facts *facts, ir_stmt *loop) {
   loop->marks->unroll = -1;
 }
 
+static bool find_atomic(ir_stmt *stmt, void *found) {
+  const ir_builtin_info *effect = pnt_stmt_effect(stmt);
+  *(bool *)found |= effect && effect->signature == IR_SIG_ATOMIC;
+  return true;
+}
+
+/* Trips that each make an atomic share nothing. Unrolling puts a few loads in flight; beyond that it only takes
+ * registers. */
+static void limit_unrolling(ir_stmt *loop) {
+  const ir_range *range = &loop->range;
+  if (loop->marks->unroll != 0 || !pnt_expr_is_int(range->begin, 0) || !pnt_expr_is_int(range->step, 1)) return;
+  bool has_atomic = false;
+  if (range->end->kind == IR_INT && range->end->integer > ATOMIC_TRIPS && !pnt_block_contains(&loop->body, IR_FOR))
+    pnt_block_visit(&loop->body, find_atomic, &has_atomic);
+  if (has_atomic) loop->marks->unroll = ATOMIC_TRIPS;
+}
+
 static bool visit(ir_stmt *stmt, void *data) {
   pnt_facts *facts = data;
   if (stmt->kind != IR_FOR) return true;
@@ -40,10 +60,11 @@ static bool visit(ir_stmt *stmt, void *data) {
   pnt_block_visit(&stmt->body, visit, facts);
   pnt_facts_restore(facts, mark);
   count_trips(facts, stmt);
+  limit_unrolling(stmt);
   return false;
 }
 
-void pnt_gpu_count_short_loops(pnt_lowering *lowering) {
+void pnt_gpu_unroll_thread_loops(pnt_lowering *lowering) {
   ir_block *body = &lowering->module->body;
   if (pnt_block_contains(body, IR_LABEL)) return;
   pnt_facts facts = pnt_gpu_facts(lowering);

@@ -18,7 +18,9 @@ class ExplainTest(CommandTest):
         self.assertEqual(abs(a["offset"] - b["offset"]), 4096)
         self.assertEqual([nest["threads"] for nest in launch["nests"]], [[32, 32]] * 4)
         (conflict,) = launch["bank_conflicts"]
-        self.assertEqual([conflict[key] for key in ("array", "line", "access", "ways", "padding")], ["c", 11, "read", 32, 1])
+        self.assertEqual(
+            [conflict[key] for key in ("array", "line", "access", "ways", "padding")], ["c", 11, "read", 32, 1]
+        )
 
     def test_a_cpu_has_no_multiprocessors_or_banks(self) -> None:
         (launch,) = self.json("explain smooth.okl n=32")["launches"]

@@ -241,8 +241,8 @@ static bool can_add(const ir_expr *a, const ir_expr *b) {
   return pnt_type_is_signed(a->type) && pnt_type_is_signed(b->type);
 }
 
-/* Whether (&element)[k] may be written as a subscript of the array that holds the element. Not in a row of a larger array:
- * a pointer may run on into the next rows, and later passes take each subscript to stay within its extent. */
+/* Whether (&element)[k] may be written as a subscript of the array that holds the element. Not in a row of a larger
+ * array: a pointer may run on into the next rows, and later passes take each subscript to stay within its extent. */
 static bool stays_in_array(const ir_expr *element) {
   return element->kind == IR_INDEX && element->args[0]->kind == IR_VAR && element->args[0]->type->kind == IR_ARRAY;
 }

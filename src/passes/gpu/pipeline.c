@@ -66,6 +66,7 @@ static const pnt_pass passes[] = {
     {"simplify", simplify, IR_FORM_LOWERED, true},
     {"settle-parameters", settle_parameters, IR_FORM_LOWERED, false},
     {"assign-spaces", pnt_gpu_assign_spaces, IR_FORM_LOWERED, false},
+    {"one-barrier", pnt_gpu_keep_one_barrier, IR_FORM_LOWERED, false},
 };
 
 const pnt_pipeline pnt_gpu_pipeline = {passes, PNT_COUNT(passes)};

@@ -28,9 +28,9 @@ include(cmake/Embed.cmake)
 
 if(PANTILE_TESTS)
   enable_testing()
-  # Every test runs with the verifier on and with a cache of its own build tree. Tests share the cores, so idle
-  # workers sleep instead of spinning.
-  set(PANTILE_TEST_ENVIRONMENT "PANTILE_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache" PANTILE_VERIFY=1 OMP_WAIT_POLICY=passive)
+  set(PANTILE_TEST_CACHE ${PROJECT_BINARY_DIR}/test-cache CACHE PATH "Where the tests keep built kernels")
+  # Every test runs with the verifier on. Tests share the cores, so idle workers sleep instead of spinning.
+  set(PANTILE_TEST_ENVIRONMENT "PANTILE_CACHE_DIR=${PANTILE_TEST_CACHE}" PANTILE_VERIFY=1 OMP_WAIT_POLICY=passive)
 endif()
 
 add_subdirectory(src)

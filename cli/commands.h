@@ -13,6 +13,7 @@ typedef struct cli_command {
   int (*run)(const cli_options *options); /* returns the exit status */
 } cli_command;
 
-extern const cli_command cli_devices, cli_run, cli_explain, cli_tune, cli_emit, cli_compile, cli_cache;
+extern const cli_command cli_devices, cli_run, cli_check_command, cli_explain, cli_tune, cli_emit, cli_compile,
+    cli_cache;
 
 #endif

@@ -37,6 +37,7 @@ static bool grow_arenas(const cli_job *job, pnt_launch_options *launch) {
 pnt_status cli_launch(const cli_job *job, const cli_buffers *buffers, pnt_launch_options *launch, bool retry) {
   for (;;) {
     pnt_status status = pnt_kernel_launch(job->kernel, launch, job->args, job->arg_count);
+    cli_clear_progress();
     if (status == PNT_OK) status = pnt_stream_wait(pnt_device_stream(job->device));
     if (status != PNT_ERROR_SCRATCH || !retry || !grow_arenas(job, launch)) return status;
     cli_buffers_restore(buffers);

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const cli_command *const commands[] = {&cli_devices, &cli_run,     &cli_explain, &cli_tune,
-                                              &cli_emit,    &cli_compile, &cli_cache};
+static const cli_command *const commands[] = {&cli_devices, &cli_run,  &cli_check_command, &cli_explain,
+                                              &cli_tune,    &cli_emit, &cli_compile,       &cli_cache};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static void print_overview(FILE *out) {
@@ -20,7 +20,8 @@ static void print_overview(FILE *out) {
         "  pantile tune transpose.okl rows=300 cols=200 tile=16,32,64 in=iota:60000 out=zeros:60000\n"
         "  pantile explain transpose.okl --arch sm_90 rows=300 cols=200 tile=32\n"
         "  pantile emit transpose.okl --target cuda\n\n"
-        "'pantile COMMAND --help' lists a command's options. Exit status: 0 done, 1 error, 2 wrong usage.\n",
+        "'pantile COMMAND --help' lists a command's options. Exit status: 0 done, 1 error, 2 wrong usage,\n"
+        "3 the checker found faults.\n",
         out);
 }
 

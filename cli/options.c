@@ -37,7 +37,8 @@ static const struct option_row {
 } rows[] = {
     {TARGET, CLI_TARGET, "target", "TARGET", "c, cuda, hip, opencl or ptx"},
     {'k', CLI_SOURCE, NULL, "KERNEL", "the kernel, if the file has several"},
-    {'d', CLI_SOURCE, NULL, "DEVICE", "auto, cpu, cuda:0, hip:0 or opencl:0, then options: opencl:0,shared=16384"},
+    {'d', CLI_SOURCE, NULL, "DEVICE",
+     "auto, cpu, check, cuda:0, hip:0 or opencl:0, then options: opencl:0,shared=16384"},
     {ARCH, CLI_ARCH, "arch", "ARCH", "plan or build for absent hardware: sm_90, gfx90a, ..."},
     {'D', CLI_SOURCE, NULL, "NAME[=VALUE]", "define a macro"},
     {'I', CLI_SOURCE, NULL, "DIR", "search DIR for #include"},
@@ -202,7 +203,8 @@ void cli_options_parse(cli_options *options, unsigned groups, int argc, char **a
   if (options->help) return;
   if ((groups & CLI_SOURCE) && !options->file)
     cli_fail_usage("%s needs a kernel file; see 'pantile %s --help'", argv[0], argv[0]);
-  if (options->device && options->arch) cli_fail_usage("-d and --arch each name a device: give one of them");
+  if (options->device && options->arch && !(groups & CLI_SAVE))
+    cli_fail_usage("-d and --arch each name a device: give one of them");
 }
 
 static void free_settings(cli_settings *settings) {

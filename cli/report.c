@@ -7,6 +7,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static bool shows_progress;
+
+void cli_clear_progress(void) {
+  if (shows_progress) fputs("\r\033[K", stderr);
+  shows_progress = false;
+}
+
+static void show_progress(const char *message) {
+  shows_progress = isatty(STDERR_FILENO);
+  if (shows_progress) fprintf(stderr, "%s", message);
+}
 
 /* Skips exit handlers: those of a driver can hang once its device has faulted. */
 static _Noreturn void leave(int status) {
@@ -59,14 +72,17 @@ static void relay(const char *kind, const char *message) {
 
 void cli_check(pnt_status status) {
   if (status == PNT_OK) return;
+  cli_clear_progress();
   relay("error", pnt_last_error());
   if (status == PNT_ERROR_SCRATCH) cli_note("--scratch sets the arenas; with run, --retry grows them until it fits");
-  leave(CLI_ERROR);
+  leave(status == PNT_ERROR_FINDINGS ? CLI_FINDINGS : CLI_ERROR);
 }
 
 void cli_log(pnt_log_level level, const char *message, void *user) {
   (void)user;
-  if (level == PNT_LOG_DUMP) print_lines(message);
+  cli_clear_progress();
+  if (level == PNT_LOG_PROGRESS) show_progress(message);
+  else if (level == PNT_LOG_DUMP) print_lines(message);
   else relay(level == PNT_LOG_WARNING ? "warning" : "note", message);
 }
 

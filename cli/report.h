@@ -7,7 +7,7 @@
 
 #define CLI_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
-enum { CLI_DONE = 0, CLI_ERROR = 1, CLI_USAGE = 2 };
+enum { CLI_DONE = 0, CLI_ERROR = 1, CLI_USAGE = 2, CLI_FINDINGS = 3 };
 
 /* Each prints "pantile: error: ..." and ends the process, with CLI_ERROR and CLI_USAGE. */
 _Noreturn void cli_fail(const char *format, ...) CLI_PRINTF(1, 2);
@@ -15,6 +15,8 @@ _Noreturn void cli_fail_usage(const char *format, ...) CLI_PRINTF(1, 2);
 /* Ends the process with the library's message unless the call succeeded. */
 void cli_check(pnt_status status);
 void cli_note(const char *format, ...) CLI_PRINTF(1, 2);
+/* Takes the line that shows a check's progress off the terminal. */
+void cli_clear_progress(void);
 /* The library's log callback. */
 void cli_log(pnt_log_level level, const char *message, void *user);
 

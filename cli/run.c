@@ -1,10 +1,14 @@
-/* `pantile run`: launches a kernel once, saves or summarises what it wrote, and then times it if asked to. */
+/* `pantile run`: launches a kernel once, saves or summarises what it wrote, and then times it if asked to.
+ * `pantile check` is the same on the `check` device. */
 #include "commands.h"
+#include "findings.h"
 #include "launch.h"
 #include "npy.h"
 #include "summary.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static void check_saves(const cli_job *job, const cli_settings *saves) {
   cli_job_require_known(job, saves);
@@ -43,14 +47,19 @@ static int run(const cli_options *options) {
   check_saves(&job, &options->saves);
   cli_buffers buffers = cli_buffers_create(&job, &options->arguments);
   pnt_launch_options launch = options->launch;
-  cli_check(cli_launch(&job, &buffers, &launch, options->retry));
+  pnt_status status = cli_launch(&job, &buffers, &launch, options->retry);
+  bool has_findings = status == PNT_ERROR_FINDINGS;
+  if (has_findings) cli_findings_print(&job);
+  else cli_check(status);
 
   const char *device = pnt_device_get_info(job.device)->name;
   json_t *result = json_pack("{s:o, s:o, s:[]}", "kernel", cli_json_string(job.kernel_name), "device",
                              cli_json_string(device), "buffers");
   report_buffers(options, &buffers, json_object_get(result, "buffers"));
+  bool is_checked = !strcmp(device, "check");
+  if (is_checked) json_object_set_new(result, "findings", cli_findings_json());
   if (options->retry) json_object_set_new(result, "scratch", scratch_json(&launch));
-  if (options->repeat) {
+  if (options->repeat && !has_findings) {
     double median_ms;
     cli_check(cli_launch_time(&job, &buffers, &launch, options->repeat, &median_ms));
     json_object_set_new(result, "median_ms", cli_json_real(median_ms));
@@ -61,7 +70,21 @@ static int run(const cli_options *options) {
   else json_decref(result);
   cli_buffers_free(&buffers);
   cli_job_close(&job);
-  return CLI_DONE;
+  if (!options->json && !has_findings && is_checked) cli_note("no findings");
+  return has_findings ? CLI_FINDINGS : CLI_DONE;
+}
+
+static int check(const cli_options *options) {
+  const char *named = options->device ? options->device : "check";
+  if (strcspn(named, ":,") != strlen("check") || strncmp(named, "check", strlen("check")) != 0)
+    cli_fail_usage("check runs on the check device; to lower its limits, write -d check,shared=16384");
+  char *device = options->arch ? cli_format("%s,arch=%s", named, options->arch) : cli_format("%s", named);
+  cli_options checked = *options;
+  checked.device = device;
+  checked.arch = NULL;
+  int status = run(&checked);
+  free(device);
+  return status;
 }
 
 const cli_command cli_run = {
@@ -76,4 +99,16 @@ const cli_command cli_run = {
                 "  pantile run blas.okl -k scale -d opencl:0 -D real=double n=1000 x=random:1000 --repeat 20 --json\n",
     .groups = CLI_SOURCE | CLI_LAUNCH | CLI_REPEAT | CLI_RETRY | CLI_SAVE | CLI_JSON,
     .run = run,
+};
+
+const cli_command cli_check_command = {
+    .name = "check",
+    .operands = "FILE [options] NAME=VALUE...",
+    .summary = "find races and bad accesses, with no GPU",
+    .description = "Runs a kernel as 'run' does, on the check device, and reports its races, accesses out of bounds,\n"
+                   "reads of unset scratch and other faults. The exit status is 3 if there are any.\n",
+    .examples = "  pantile check transpose.okl rows=30 cols=20 tile=8 in=iota:600 out=zeros:600\n"
+                "  pantile check transpose.okl --arch sm_90 rows=30 cols=20 tile=8 in=iota:600 out=zeros:600 --json\n",
+    .groups = CLI_SOURCE | CLI_ARCH | CLI_LAUNCH | CLI_REPEAT | CLI_RETRY | CLI_SAVE | CLI_JSON,
+    .run = check,
 };

@@ -41,14 +41,20 @@ typedef enum pnt_status {
   PNT_ERROR_UNAVAILABLE = 7, /* no such device, driver, compiler or hardware feature */
   PNT_ERROR_DEVICE = 8,      /* the driver reported a fault */
   PNT_ERROR_SCRATCH = 9,     /* a kernel's allocation failed; the stream stays usable */
-  PNT_ERROR_INTERNAL = 10    /* a bug in Pantile */
+  PNT_ERROR_INTERNAL = 10,   /* a bug in Pantile */
+  PNT_ERROR_FINDINGS = 11    /* the kernel ran on the `check` device, which found faults in it */
 } pnt_status;
 
 /* The message of the calling thread's last failed call; valid until its next one. */
 PNT_API const char *pnt_last_error(void);
 PNT_API const char *pnt_version(void);
 
-typedef enum pnt_log_level { PNT_LOG_NOTE = 0, PNT_LOG_WARNING = 1, PNT_LOG_DUMP = 2 } pnt_log_level;
+typedef enum pnt_log_level {
+  PNT_LOG_NOTE = 0,
+  PNT_LOG_WARNING = 1,
+  PNT_LOG_DUMP = 2,
+  PNT_LOG_PROGRESS = 3 /* one line each second during a long check, which replaces the one before */
+} pnt_log_level;
 typedef void pnt_log_fn(pnt_log_level level, const char *message, void *user);
 
 /* Sends notes, warnings and requested IR dumps to `log`, which must not call Pantile. By default, and with NULL, they
@@ -77,7 +83,8 @@ typedef struct pnt_device_info {
 PNT_API pnt_status pnt_device_list(void (*visit)(const pnt_device_info *info, void *user), void *user);
 
 /* Opens "auto" (also NULL), "cpu", "cuda:0", "hip:0" or "opencl:0", with options after commas: "cpu,workers=1".
- * "arch:sm_90", "arch:gfx90a" and "arch:opencl" stand for absent hardware: they plan and build, but run nothing. */
+ * "arch:sm_90", "arch:gfx90a" and "arch:opencl" stand for absent hardware: they plan and build, but run nothing.
+ * "check" runs kernels on the CPU and finds their faults; "check,arch=sm_90" plans as that hardware would. */
 PNT_API pnt_status pnt_device_open(const char *name, pnt_device **device);
 PNT_API const pnt_device_info *pnt_device_get_info(const pnt_device *device);
 /* The stream that blocking copies, and launches that name no stream, use. It belongs to the device. */
@@ -241,6 +248,35 @@ PNT_API pnt_status pnt_kernel_launch(pnt_kernel *kernel, const pnt_launch_option
 
 /* After PNT_ERROR_SCRATCH: a lower bound, by level, on the arena bytes that the failed launch needs. */
 PNT_API void pnt_last_scratch_needed(pnt_scratch needed[2]);
+
+/* ---- Findings of the `check` device ---- */
+
+/* One side of a finding. Teams and threads are counted from their loops' starts, fastest axis first. */
+typedef struct pnt_access_info {
+  const char *action; /* "read", "write", "atomic" or "division" */
+  const char *file;
+  int line;
+  size_t team_depth, thread_depth; /* the axes in use; `thread_depth` is 0 at team level */
+  int64_t team[3], thread[3];
+  int64_t lane; /* -1 outside a @vector loop */
+} pnt_access_info;
+
+/* All faults of one kind that one line makes in one array. It describes the first. */
+typedef struct pnt_finding_info {
+  /* "race", "out-of-bounds", "uninitialized", "null", "misaligned", "use-after-scope" or "division-by-zero" */
+  const char *kind;
+  const char *array, *element; /* where the pointer came from, and "tile[3][32]"; NULL if there is no such thing */
+  const pnt_access_info *access;
+  const pnt_access_info *earlier; /* what it races with, or NULL */
+  uint64_t count;
+  bool same_value; /* a race of writes, each of which stored what was there */
+  const char *cure;
+  const char *text; /* all of it, with the source lines */
+} pnt_finding_info;
+
+/* After PNT_ERROR_FINDINGS from a launch: its findings in turn, and then NULL. They last until the calling thread's
+ * next launch on a `check` device. pnt_last_error() has the text of them all. */
+PNT_API const pnt_finding_info *pnt_last_finding(size_t index);
 
 /* ---- Questions that launch nothing ---- */
 

@@ -4,6 +4,7 @@
 
 #include "base/processor.h"
 #include "base/temporary.h"
+#include "device/check/check.h"
 #include "device/cpu_teams.h"
 
 #include <dlfcn.h>
@@ -217,26 +218,26 @@ static pnt_status cpu_launch(void *self, void *stream, const pnt_backend_launch 
   return PNT_OK;
 }
 
-const pnt_backend pnt_backend_cpu = {
-    .name = "cpu",
-    .is_synchronous = true,
-    .has_pointers = true,
-    .count = cpu_count,
-    .open = cpu_open,
-    .close = cpu_close,
-    .allocate = cpu_allocate,
-    .release = cpu_release,
-    .copy = cpu_copy,
-    .fill = cpu_fill,
-    .stream_create = cpu_stream_create,
-    .stream_destroy = cpu_stream_destroy,
-    .stream_wait = cpu_stream_wait,
-    .stream_wait_event = cpu_stream_wait_event,
-    .event_record = cpu_event_record,
-    .event_query = cpu_event_query,
-    .event_elapsed = cpu_event_elapsed,
-    .event_destroy = cpu_event_destroy,
-    .load = cpu_load,
-    .unload = cpu_unload,
-    .launch = cpu_launch,
-};
+/* ---- The checker: the same device, but for how it runs a launch ---- */
+
+static pnt_status check_open(int index, void **self, pnt_backend_info *info) {
+  PNT_TRY(cpu_open(index, self, info));
+  snprintf(info->description, sizeof info->description, "finds races and bad accesses, on the CPU");
+  info->target.units = 1;
+  return PNT_OK;
+}
+
+static pnt_status check_launch(void *self, void *stream, const pnt_backend_launch *launch) {
+  (void)self, (void)stream;
+  return pnt_check_run(((const pnt_cpu_function *)launch->function)->entry, launch);
+}
+
+#define ON_THE_HOST                                                                                                    \
+  .is_synchronous = true, .has_pointers = true, .count = cpu_count, .close = cpu_close, .allocate = cpu_allocate,      \
+  .release = cpu_release, .copy = cpu_copy, .fill = cpu_fill, .stream_create = cpu_stream_create,                      \
+  .stream_destroy = cpu_stream_destroy, .stream_wait = cpu_stream_wait, .stream_wait_event = cpu_stream_wait_event,    \
+  .event_record = cpu_event_record, .event_query = cpu_event_query, .event_elapsed = cpu_event_elapsed,                \
+  .event_destroy = cpu_event_destroy, .load = cpu_load, .unload = cpu_unload
+
+const pnt_backend pnt_backend_cpu = {.name = "cpu", .open = cpu_open, .launch = cpu_launch, ON_THE_HOST};
+const pnt_backend pnt_backend_check = {.name = "check", .open = check_open, .launch = check_launch, ON_THE_HOST};

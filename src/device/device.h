@@ -45,6 +45,8 @@ typedef struct pnt_backend_launch {
   int workers;
   char *level[2];
   int64_t level_stride[2];
+
+  const struct pnt_check_job *check; /* for the `check` device */
 } pnt_backend_launch;
 
 typedef struct pnt_backend {
@@ -86,6 +88,6 @@ typedef struct pnt_backend {
   pnt_status (*launch)(void *self, void *stream, const pnt_backend_launch *launch);
 } pnt_backend;
 
-extern const pnt_backend pnt_backend_cpu, pnt_backend_cuda, pnt_backend_hip, pnt_backend_opencl;
+extern const pnt_backend pnt_backend_cpu, pnt_backend_check, pnt_backend_cuda, pnt_backend_hip, pnt_backend_opencl;
 
 #endif

@@ -76,7 +76,7 @@ static const char *one_line(printer *p, const ir_stmt *stmt) {
   case IR_ASSIGN:
     return stmt->target->type->kind == IR_ARRAY ? NULL : pnt_spell_assignment(&p->style, stmt->target, stmt->value);
   case IR_EVAL:
-    return stmt->value->kind == IR_BUILTIN && pnt_expr_has_effects(stmt->value)
+    return stmt->value->kind == IR_BUILTIN && (pnt_expr_has_effects(stmt->value) || stmt->value->builtin == IR_CHECK)
                ? value_text(p, stmt->value)
                : pnt_format(p->ctx, "(void)%s", pnt_spell(&p->style, stmt->value, IR_RANK_PREFIX));
   case IR_BREAK: return "break";

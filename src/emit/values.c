@@ -145,6 +145,8 @@ static ir_spelling spell_printf(printer *p, const ir_expr *expr) {
 static ir_spelling spell_builtin(printer *p, const ir_expr *expr) {
   const ir_builtin_info *info = pnt_builtin_info(expr->builtin);
   if (expr->builtin == IR_PRINTF) return spell_printf(p, expr);
+  if (expr->builtin == IR_CHECK)
+    return call(p, pnt_format(p->ctx, "pnt_check_%s", expr->args[0]->string), expr->args + 1, expr->count - 1);
   if (expr->builtin == IR_PERMUTE)
     return call(p, pnt_emit_helper(p, "permute", pnt_type_scalar(IR_VOID), IR_SPACE_ANY), expr->args, expr->count);
   if (expr->builtin == IR_REINTERPRET)

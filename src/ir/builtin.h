@@ -108,6 +108,8 @@ typedef enum ir_signature {
   X(IR_SHUFFLE_UP, "shuffle_up", 3, IR_SIG_LOWERED, true) /* T (T, int distance, constant width) */                    \
   X(IR_SHUFFLE_DOWN, "shuffle_down", 3, IR_SIG_LOWERED, true) /* the same */                                           \
   X(IR_SYNC_LANES, "sync_lanes", 1, IR_SIG_LOWERED, true) /* void (constant width) */                                  \
+  X(IR_SCOPE_MARK, "scope_mark", 1, IR_SIG_LOWERED, true) /* void (constant): see below */                             \
+  X(IR_CHECK, "check", -1, IR_SIG_LOWERED, false) /* T (IR_STRING name, ...): a call in emit/prelude/check.h */        \
   X(IR_PERMUTE, "permute", -1, IR_SIG_LOWERED, false) /* V (V a, V b, a constant for each lane: its place in a, b) */  \
   X(IR_PICK, "pick", 2, IR_SIG_LOWERED, false) /* V (V, the lane to take for each, typed as a mask) */                 \
   X(IR_REINTERPRET, "reinterpret", 1, IR_SIG_LOWERED, false) /* V (another vector of its size) */                      \
@@ -120,7 +122,10 @@ typedef enum ir_signature {
   X(IR_PREFETCH, "prefetch", 2, IR_SIG_LOWERED, true) /* void (any pointer, long bytes ahead of it) */
 /* clang-format on */
 
-/* A shuffle or sync joins the `width` adjacent lanes of the caller's group, all of which must make the call.
+/* In a summary for the checker, an IR_SCOPE_MARK stands where the scratch array of that number was declared; with -1 it
+ * only keeps its block from being dissolved. An IR_CHECK has effects, but may stand anywhere, since no pass follows.
+ *
+ * A shuffle or sync joins the `width` adjacent lanes of the caller's group, all of which must make the call.
  * From IR_PERMUTE on they are the CPU's: V is an IR_VECTOR, and a mask has the type that comparing two of them gives.
  */
 

@@ -240,13 +240,15 @@ ir_module *pnt_lower(pnt_ctx *ctx, const ir_summary *summary, int region, const 
                            .target = target,
                            .options = options,
                            .module = pnt_new(ctx, ir_module)};
+  if (options->is_checked) lowering.key = pnt_check_key(ctx, lowering.region);
   lowering.words = pnt_new_array(ctx, ir_expr *, pnt_word_count(lowering.region));
   lowering.module->kernel = summary->name;
   lowering.module->entry = entry_name(ctx, summary, region);
 
   static const pnt_pass first = {"specialize", specialize, IR_FORM_REGION, false};
   pnt_lowering_run(&lowering, &first, 1);
-  if (target->dialect == PNT_DIALECT_C) pnt_lower_for_cpu(&lowering);
+  if (options->is_checked) pnt_lower_for_check(&lowering);
+  else if (target->dialect == PNT_DIALECT_C) pnt_lower_for_cpu(&lowering);
   else pnt_lower_for_gpu(&lowering);
   return lowering.module;
 }

@@ -99,7 +99,7 @@ static bool find_use(ir_stmt *stmt, void *data) {
 
 /* A branch that allocates and then touches no memory, as in `p = n ? team_alloc(...) : NULL`, does so for the block
  * around it. */
-static bool releases(pnt_ctx *ctx, const ir_stmt *parent, const ir_block *body) {
+bool pnt_block_releases(pnt_ctx *ctx, const ir_stmt *parent, const ir_block *body) {
   if (parent->kind != IR_IF && parent->kind != IR_BLOCK) return true;
   usage u = {.ctx = ctx};
   pnt_block_visit(body, find_use, &u);
@@ -111,8 +111,8 @@ static unsigned arenas_drawn_on(pnt_ctx *ctx, const ir_block *block) {
   for (int i = 0; i < block->count; ++i) {
     const ir_stmt *stmt = block->items[i];
     if (arena_of(stmt) >= 0) drawn |= 1U << arena_of(stmt);
-    if (!releases(ctx, stmt, &stmt->body)) drawn |= arenas_drawn_on(ctx, &stmt->body);
-    if (!releases(ctx, stmt, &stmt->other)) drawn |= arenas_drawn_on(ctx, &stmt->other);
+    if (!pnt_block_releases(ctx, stmt, &stmt->body)) drawn |= arenas_drawn_on(ctx, &stmt->body);
+    if (!pnt_block_releases(ctx, stmt, &stmt->other)) drawn |= arenas_drawn_on(ctx, &stmt->other);
   }
   return drawn;
 }
@@ -129,8 +129,8 @@ static ir_block lower_block(const arenas *a, ir_block block, bool is_scope, in_u
     if (arena_of(stmt) >= 0) {
       allocate(a, stmt, used.bytes[arena_of(stmt)], &out);
     } else if (stmt->kind != IR_DECLARE || stmt->var->storage != IR_EXTERN_SHARED) {
-      stmt->body = lower_block(a, stmt->body, releases(ctx, stmt, &stmt->body), used);
-      stmt->other = lower_block(a, stmt->other, releases(ctx, stmt, &stmt->other), used);
+      stmt->body = lower_block(a, stmt->body, pnt_block_releases(ctx, stmt, &stmt->body), used);
+      stmt->other = lower_block(a, stmt->other, pnt_block_releases(ctx, stmt, &stmt->other), used);
       pnt_push(ctx, &out, stmt);
     }
   }

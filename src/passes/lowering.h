@@ -31,7 +31,7 @@ typedef struct pnt_pipeline {
   int count;
 } pnt_pipeline;
 
-extern const pnt_pipeline pnt_cpu_pipeline, pnt_gpu_pipeline;
+extern const pnt_pipeline pnt_cpu_pipeline, pnt_gpu_pipeline, pnt_check_pipeline;
 /* The names of the steps that every target shares, in turn, and then NULL. */
 const char *pnt_shared_pass_name(int index);
 
@@ -64,8 +64,13 @@ void pnt_check_nest_bounds(pnt_lowering *lowering);
 /* Turns team_alloc, thread_alloc and `extern @shared` into pointer arithmetic. `base` is the `unsigned char *` of each
  * level; `runner` numbers the threads that run at once (0 on a CPU). Both are valid throughout the team's body. */
 void pnt_lower_arenas(pnt_lowering *lowering, ir_expr *const base[2], ir_expr *runner);
+/* Whether allocations in this child of `parent` are released at its end, and not with the block around it. */
+bool pnt_block_releases(pnt_ctx *ctx, const ir_stmt *parent, const ir_block *body);
 
 void pnt_lower_for_cpu(pnt_lowering *lowering);
 void pnt_lower_for_gpu(pnt_lowering *lowering);
+void pnt_lower_for_check(pnt_lowering *lowering);
+/* The key that checked code is lowered for, whatever the plan's is: one text serves every size and every hardware. */
+const int64_t *pnt_check_key(pnt_ctx *ctx, const ir_region *region);
 
 #endif

@@ -17,7 +17,7 @@ bool pnt_pass_is_listed(const char *list, const char *name) {
 }
 
 static const char *pass_names(pnt_ctx *ctx, bool only_optional) {
-  static const pnt_pipeline *const pipelines[] = {&pnt_cpu_pipeline, &pnt_gpu_pipeline};
+  static const pnt_pipeline *const pipelines[] = {&pnt_cpu_pipeline, &pnt_gpu_pipeline, &pnt_check_pipeline};
   pnt_text names = {.ctx = ctx};
   for (int i = 0; !only_optional && pnt_shared_pass_name(i); ++i)
     pnt_text_printf(&names, "%s,", pnt_shared_pass_name(i));

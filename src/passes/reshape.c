@@ -48,6 +48,17 @@ void pnt_unfold_loop(pnt_ctx *ctx, ir_stmt *loop, ir_block *out) {
   pnt_push(ctx, out, loop);
 }
 
+ir_stmt *pnt_stmt_combine(pnt_ctx *ctx, const ir_stmt *stmt, const ir_reduction *reduction) {
+  pnt_map values = {0};
+  ir_var *left = pnt_var_clone(ctx, reduction->left, &values), *right = pnt_var_clone(ctx, reduction->right, &values);
+  left->storage = right->storage = IR_LOCAL;
+  ir_block body = pnt_block_of(ctx, pnt_stmt_declare(ctx, left, stmt->target));
+  pnt_push(ctx, &body, pnt_stmt_declare(ctx, right, stmt->value));
+  pnt_block_append(ctx, &body, pnt_block_clone(ctx, &reduction->combine, &values));
+  pnt_push(ctx, &body, pnt_stmt_assign(ctx, stmt->target, pnt_expr_var(ctx, left)));
+  return pnt_stmt_block(ctx, body);
+}
+
 typedef struct renaming {
   const ir_var *var;
   ir_expr *other;

@@ -10,6 +10,9 @@ void pnt_store_whole(pnt_ctx *ctx, ir_block *out, ir_expr *place, ir_expr *value
 /* Appends the IR_LOOP with its condition and step moved into its body, where they are statements like any other. */
 void pnt_unfold_loop(pnt_ctx *ctx, ir_stmt *loop, ir_block *out);
 
+/* An IR_ACCUMULATE as a call of its reduction's function on the target itself. */
+ir_stmt *pnt_stmt_combine(pnt_ctx *ctx, const ir_stmt *stmt, const ir_reduction *reduction);
+
 /* Replaces every use of `var` in the block, also as the target of a reduction, by `other`. */
 void pnt_rename_variable(pnt_ctx *ctx, ir_block *block, const ir_var *var, ir_var *other);
 

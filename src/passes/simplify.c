@@ -194,7 +194,8 @@ static bool join_declaration(const ir_stmt *assign, ir_block *out) {
 
 static bool allocates(const ir_stmt *stmt) {
   const ir_expr *value = stmt->value;
-  return value && value->kind == IR_BUILTIN && (value->builtin == IR_TEAM_ALLOC || value->builtin == IR_THREAD_ALLOC);
+  return value && value->kind == IR_BUILTIN &&
+         (value->builtin == IR_TEAM_ALLOC || value->builtin == IR_THREAD_ALLOC || value->builtin == IR_SCOPE_MARK);
 }
 
 /* A scope ends the life of arrays and allocations. */

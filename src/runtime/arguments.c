@@ -95,6 +95,17 @@ static pnt_status check_buffer(const pnt_kernel *kernel, const pnt_param *param,
   return PNT_OK;
 }
 
+int pnt_frame_buffer(const pnt_kernel *kernel, const unsigned char *place, int64_t *offset) {
+  uint64_t pointer = 0;
+  memcpy(&pointer, place, sizeof pointer);
+  /* The offset may be negative, so the position is found by rounding. */
+  uint64_t position = (pointer + (UINT64_C(1) << (IR_POINTER_SHIFT - 1))) >> IR_POINTER_SHIFT;
+  *offset = (int64_t)(pointer - (position << IR_POINTER_SHIFT));
+  bool is_buffer = position >= 1 && position <= (uint64_t)kernel->summary->params.count &&
+                   kernel->params[position - 1].info.is_buffer;
+  return is_buffer ? (int)position - 1 : -1;
+}
+
 static void store_pointer(const pnt_kernel *kernel, const pnt_param *param, bool is_null, void *place) {
   int64_t pointer = is_null ? 0 : (int64_t)(param - kernel->params + 1) << IR_POINTER_SHIFT;
   memcpy(place, &pointer, sizeof pointer);

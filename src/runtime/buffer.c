@@ -2,6 +2,7 @@
 #include "runtime/buffer.h"
 
 #include "base/checked.h"
+#include "runtime/checking.h"
 #include "runtime/stream.h"
 
 #include <stdlib.h>
@@ -58,6 +59,7 @@ static pnt_status create(pnt_device *device, pnt_type type, size_t count, void *
   }
   made->memory = memory;
   made->host = host ? *host : NULL;
+  pnt_checking_add_buffer(made);
   *buffer = made;
   return PNT_OK;
 }
@@ -94,6 +96,7 @@ pnt_status pnt_buffer_wrap(pnt_device *device, pnt_type type, size_t count, void
   made->is_wrapped = true;
   made->release = release;
   made->user = user;
+  pnt_checking_add_buffer(made);
   *buffer = made;
   return PNT_OK;
 }
@@ -132,6 +135,7 @@ void pnt_buffer_free(pnt_buffer *buffer) {
   if (buffer != owner) free(buffer);
   if (atomic_fetch_sub_explicit(&owner->references, 1, memory_order_acq_rel) > 1) return;
   pnt_device *device = owner->device;
+  pnt_checking_remove_buffer(owner);
   if (!owner->is_wrapped) {
     device->backend->release(device->self, owner->memory, owner->host);
   } else if (owner->release) {

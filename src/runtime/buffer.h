@@ -18,6 +18,7 @@ struct pnt_buffer {
   bool is_wrapped;
   void (*release)(void *user);
   void *user;
+  pnt_buffer *next, **link; /* in the list of a `check` device */
 };
 
 #endif

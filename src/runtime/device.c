@@ -17,7 +17,7 @@ enum { MAX_WORKERS = 1024 };
 
 /* In the order of listing; `auto` tries the GPUs in this order too. */
 static const pnt_backend *const backends[] = {&pnt_backend_cpu, &pnt_backend_cuda, &pnt_backend_hip,
-                                              &pnt_backend_opencl};
+                                              &pnt_backend_opencl, &pnt_backend_check};
 
 /* A piece of a device string, which need not end in a NUL. */
 typedef struct span {
@@ -51,18 +51,24 @@ static int64_t parse_number(span piece, bool scaled) {
 
 typedef struct limits {
   int64_t shared, block, workers; /* 0 where not given */
+  span arch;
 } limits;
 
 static pnt_status parse_option(span option, limits *wanted) {
   span key = span_until(option.chars, "=,");
+  if (span_is(key, "arch") && key.length < option.length) {
+    wanted->arch = span_until(key.chars + key.length + 1, ",");
+    return PNT_OK;
+  }
   int64_t *slot = span_is(key, "shared")    ? &wanted->shared
                   : span_is(key, "block")   ? &wanted->block
                   : span_is(key, "workers") ? &wanted->workers
                                             : NULL;
   if (!slot)
-    return pnt_fail(PNT_ERROR_ARGUMENT,
-                    "unknown device option '%.*s'; the options are shared=BYTES, block=THREADS and workers=COUNT",
-                    key.length, key.chars);
+    return pnt_fail(
+        PNT_ERROR_ARGUMENT,
+        "unknown device option '%.*s'; the options are shared=BYTES, block=THREADS, workers=COUNT and arch=NAME",
+        key.length, key.chars);
   *slot = key.length < option.length ? parse_number(span_until(key.chars + key.length + 1, ","), true) : -1;
   if (*slot < 1)
     return pnt_fail(PNT_ERROR_ARGUMENT,
@@ -82,8 +88,22 @@ static pnt_status parse_options(const char *name, limits *wanted) {
 
 static int64_t lowered(int64_t limit, int64_t wanted) { return limit ? pnt_min(limit, wanted) : wanted; }
 
+/* The checker plans for the hardware, but its buffers are the host's. */
+static pnt_status plan_as(pnt_device *device, span arch) {
+  if (!pnt_device_checks(device))
+    return pnt_fail(PNT_ERROR_ARGUMENT, "the device option 'arch' is for check, not for %s", device->name);
+  pnt_target *target = &device->hardware.target;
+  int64_t most = target->max_allocation;
+  char name[sizeof target->arch];
+  snprintf(name, sizeof name, "%.*s", arch.length, arch.chars);
+  PNT_TRY(pnt_target_for_arch(name, target));
+  target->max_allocation = lowered(target->max_allocation, most);
+  return PNT_OK;
+}
+
 static pnt_status apply_limits(pnt_device *device, const limits *wanted) {
   pnt_target *target = &device->hardware.target;
+  if (wanted->arch.chars) PNT_TRY(plan_as(device, wanted->arch));
   if (wanted->shared) {
     target->shared_bytes = lowered(target->shared_bytes, wanted->shared);
     target->static_shared_bytes = pnt_min(target->static_shared_bytes, wanted->shared);
@@ -112,7 +132,7 @@ static pnt_status attach(pnt_device *device, const pnt_backend *backend, int64_t
   device->hardware = (pnt_backend_info){0};
   PNT_TRY(backend->open((int)index, &device->self, &device->hardware));
   device->backend = backend;
-  if (backend == &pnt_backend_cpu) snprintf(device->name, sizeof device->name, "%s", backend->name);
+  if (backend->is_synchronous) snprintf(device->name, sizeof device->name, "%s", backend->name);
   else snprintf(device->name, sizeof device->name, "%s:%d", backend->name, (int)index);
   return PNT_OK;
 }
@@ -126,7 +146,7 @@ static void detach(pnt_device *device) {
 static pnt_status attach_best(pnt_device *device) {
   for (int i = 0; i < PNT_COUNT(backends); ++i) {
     int count = 0;
-    if (backends[i] == &pnt_backend_cpu || backends[i]->count(&count) != PNT_OK) continue;
+    if (backends[i]->is_synchronous || backends[i]->count(&count) != PNT_OK) continue;
     for (int index = 0; index < count; ++index) {
       if (attach(device, backends[i], index) != PNT_OK) {
         pnt_log(PNT_LOG_WARNING, "%s:%d is passed over: %s", backends[i]->name, index, pnt_last_error());
@@ -159,8 +179,8 @@ static pnt_status attach_named(pnt_device *device, const char *name) {
   for (int i = 0; i < PNT_COUNT(backends) && index >= 0; ++i)
     if (span_is(kind, backends[i]->name)) return attach(device, backends[i], index);
   return pnt_fail(PNT_ERROR_ARGUMENT,
-                  "unknown device '%.*s'; a device is auto, cpu, cuda:N, hip:N, opencl:N or arch:NAME", whole.length,
-                  whole.chars);
+                  "unknown device '%.*s'; a device is auto, cpu, check, cuda:N, hip:N, opencl:N or arch:NAME",
+                  whole.length, whole.chars);
 }
 
 /* Options given with `auto` come on top of those in the environment. */
@@ -211,13 +231,14 @@ pnt_status pnt_device_open(const char *name, pnt_device **device) {
   if (!made) return pnt_out_of_memory();
   atomic_init(&made->references, 1);
   pthread_rwlock_init(&made->streams_lock, NULL);
+  pthread_mutex_init(&made->buffers_lock, NULL);
   pnt_status status = attach_with_options(made, name ? name : "auto");
   if (status == PNT_OK && made->backend) status = pnt_stream_open(made, &made->stream);
   if (status != PNT_OK) {
     pnt_device_free(made);
     return status;
   }
-  made->toolchain = toolchain_for(made->hardware.target.dialect);
+  made->toolchain = toolchain_for(pnt_device_code_target(made)->dialect);
   describe(made);
   *device = made;
   return PNT_OK;
@@ -233,6 +254,7 @@ void pnt_device_free(pnt_device *device) {
   if (device->stream) pnt_stream_close(device->stream);
   detach(device);
   pthread_rwlock_destroy(&device->streams_lock);
+  pthread_mutex_destroy(&device->buffers_lock);
   free(device);
 }
 
@@ -271,6 +293,11 @@ pnt_status pnt_device_list(void (*visit)(const pnt_device_info *info, void *user
 }
 
 /* ---- Services for the other objects ---- */
+
+const pnt_target *pnt_device_code_target(const pnt_device *device) {
+  static const pnt_target plain_c = {.dialect = PNT_DIALECT_C, .is_cpu = true, .warp = 1};
+  return pnt_device_checks(device) ? &plain_c : &device->hardware.target;
+}
 
 pnt_status pnt_device_require_present(const pnt_device *device) {
   if (device->backend) return PNT_OK;

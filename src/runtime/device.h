@@ -20,7 +20,17 @@ struct pnt_device {
   pnt_stream *stream;
   pthread_rwlock_t streams_lock;
   pnt_stream *streams; /* all of them, the device's own too */
+
+  /* On `check`: the buffers that own memory. */
+  pthread_mutex_t buffers_lock;
+  pnt_buffer *buffers;
+  size_t buffer_count;
 };
+
+static inline bool pnt_device_checks(const pnt_device *device) { return device->backend == &pnt_backend_check; }
+
+/* What code is generated for. That is what is planned for, except on `check`, which runs C whatever it plans for. */
+const pnt_target *pnt_device_code_target(const pnt_device *device);
 
 /* Returns from a public function if a pointer that it needs is NULL. */
 #define PNT_REQUIRE(pointer)                                                                                           \

@@ -6,6 +6,7 @@
 #include "runtime/arguments.h"
 #include "runtime/buffer.h"
 #include "runtime/call.h"
+#include "runtime/checking.h"
 #include "runtime/event.h"
 
 #include <string.h>
@@ -23,6 +24,8 @@ typedef struct run {
   /* On one that does not, there is a record for the launch in hand, and the sum of them for the event. */
   pnt_failure record;
   pnt_outcome outcome;
+
+  pnt_findings *findings; /* NULL unless the device checks */
 } run;
 
 static pnt_backend_arg memory_arg(void *memory, int64_t offset) {
@@ -30,15 +33,10 @@ static pnt_backend_arg memory_arg(void *memory, int64_t offset) {
 }
 
 static pnt_backend_arg buffer_arg(const pnt_call *call, const run *state, const unsigned char *place) {
-  int64_t pointer = 0;
-  memcpy(&pointer, place, sizeof pointer);
-  /* The offset may be negative, so the position is found by rounding. */
-  uint64_t position = ((uint64_t)pointer + (UINT64_C(1) << (IR_POINTER_SHIFT - 1))) >> IR_POINTER_SHIFT;
-  bool is_buffer = position >= 1 && position <= (uint64_t)call->kernel->summary->params.count &&
-                   call->kernel->params[position - 1].info.is_buffer;
-  const pnt_buffer *buffer = is_buffer ? state->args[position - 1].as.buffer : NULL;
-  if (!buffer) return memory_arg(NULL, 0);
-  return memory_arg(buffer->memory, (int64_t)((uint64_t)pointer - (position << IR_POINTER_SHIFT) + buffer->offset));
+  int64_t offset = 0;
+  int param = pnt_frame_buffer(call->kernel, place, &offset);
+  const pnt_buffer *buffer = param >= 0 ? state->args[param].as.buffer : NULL;
+  return buffer ? memory_arg(buffer->memory, (int64_t)((uint64_t)offset + buffer->offset)) : memory_arg(NULL, 0);
 }
 
 static pnt_backend_arg word_arg(const pnt_binding *binding, int64_t word, pnt_word_value *value) {
@@ -67,6 +65,7 @@ static pnt_status bind_args(pnt_call *call, const pnt_step *step, run *state, co
     case IR_BIND_WORD: *arg = word_arg(binding, step->plan.words[binding->index], &call->values[i]); break;
     case IR_BIND_POOL: *arg = memory_arg(state->block ? state->block->memory[1] : NULL, share->offset[1]); break;
     case IR_BIND_FAILURE: *arg = failure_arg(state, step->plan.region); break;
+    case IR_BIND_CHECKER: *arg = memory_arg(NULL, 0); break;
     case IR_BIND_STAGED:
       *arg = memory_arg(state->stream->staging.memory, 0);
       PNT_TRY(pnt_stream_stage(state->stream, step->frame + binding->index, binding->size, unstaged, &arg->offset));
@@ -89,11 +88,9 @@ static pnt_status make_room(pnt_call *call, const pnt_step *step, run *state, pn
   return PNT_OK;
 }
 
-static pnt_status run_step(pnt_call *call, pnt_step *step, void *data) {
+static pnt_status start_step(pnt_call *call, const pnt_step *step, run *state) {
   static const pnt_pool_block no_block;
-  run *state = data;
-  pnt_kernel *kernel = call->kernel;
-  const pnt_device *device = kernel->device;
+  const pnt_device *device = call->kernel->device;
   const pnt_launch_plan *plan = &step->plan;
   pnt_pool_share share = pnt_pool_divide(state->block ? state->block : &no_block, device, plan);
   if (share.resident == 0 && plan->resident) PNT_TRY(make_room(call, step, state, &share));
@@ -113,7 +110,20 @@ static pnt_status run_step(pnt_call *call, pnt_step *step, void *data) {
   };
   for (int level = 0; level < 2 && state->block && device->backend->is_synchronous; ++level)
     if (share.stride[level]) launch.level[level] = (char *)state->block->memory[level] + share.offset[level];
-  pnt_status status = device->backend->launch(device->self, state->stream->native, &launch);
+  return device->backend->launch(device->self, state->stream->native, &launch);
+}
+
+/* The checker has scratch of its own, and takes none from the pool. */
+static pnt_status check_step(pnt_call *call, const pnt_step *step, run *state) {
+  PNT_TRY(bind_args(call, step, state, &(pnt_pool_share){0}));
+  return pnt_checking_launch(call, step, state->args, state->findings);
+}
+
+static pnt_status run_step(pnt_call *call, pnt_step *step, void *data) {
+  run *state = data;
+  pnt_kernel *kernel = call->kernel;
+  const pnt_launch_plan *plan = &step->plan;
+  pnt_status status = state->findings ? check_step(call, step, state) : start_step(call, step, state);
   if (status != PNT_OK) return pnt_fail(status, "kernel '%s': %s", kernel->summary->name, pnt_last_error());
 
   if (call->may_fail && !state->is_watched && pnt_outcome_add(&state->outcome, kernel, plan->region, &state->record)) {
@@ -124,7 +134,7 @@ static pnt_status run_step(pnt_call *call, pnt_step *step, void *data) {
 }
 
 static pnt_status take_memory(pnt_call *call, run *state) {
-  if (call->need.want[0] || call->need.want[1])
+  if (!state->findings && (call->need.want[0] || call->need.want[1]))
     PNT_TRY(pnt_pool_take(&state->stream->pool, &call->need, &state->block));
   if (call->staged_bytes) PNT_TRY(pnt_stream_reserve_staging(state->stream, call->staged_bytes));
   if (!state->is_watched) return PNT_OK;
@@ -142,9 +152,10 @@ static pnt_status run_steps(pnt_call *call, run *state) {
   return pnt_event_record_outcome(state->event, state->stream, &state->outcome);
 }
 
-static pnt_status launch(pnt_call *call, const pnt_launch_options *options, const pnt_arg *args, size_t count) {
+static pnt_status launch(pnt_call *call, const pnt_launch_options *options, const pnt_arg *args, size_t count,
+                         pnt_findings *findings) {
   const pnt_kernel *kernel = call->kernel;
-  run state = {.args = args, .event = options ? options->event : NULL};
+  run state = {.findings = findings, .args = args, .event = options ? options->event : NULL};
   PNT_TRY(pnt_call_set_options(call, options, &state.stream));
   if (state.event && state.event->device != kernel->device)
     return pnt_fail(PNT_ERROR_ARGUMENT, "the event belongs to another device (%s, not this %s)",
@@ -164,12 +175,19 @@ static pnt_status launch(pnt_call *call, const pnt_launch_options *options, cons
   return status;
 }
 
+static pnt_status launch_checked(pnt_call *call, const pnt_launch_options *options, const pnt_arg *args, size_t count) {
+  pnt_findings findings = {0};
+  pnt_status status = launch(call, options, args, count, &findings);
+  return pnt_checking_finish(call->kernel, &findings, status);
+}
+
 pnt_status pnt_kernel_launch(pnt_kernel *kernel, const pnt_launch_options *options, const pnt_arg *args, size_t count) {
   PNT_REQUIRE(kernel);
   PNT_TRY(pnt_device_require_present(kernel->device));
   pnt_call *call = pnt_shelf_take(&kernel->idle);
   if (!call) PNT_TRY(pnt_call_create(kernel, true, &call));
-  pnt_status status = launch(call, options, args, count);
+  pnt_status status = pnt_device_checks(kernel->device) ? launch_checked(call, options, args, count)
+                                                        : launch(call, options, args, count, NULL);
   pnt_shelf_put(&kernel->idle, &call->link);
   return status;
 }

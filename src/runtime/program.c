@@ -103,6 +103,7 @@ static void compile(pnt_ctx *ctx, void *data) {
       .disabled = keep_string(ctx, job->options->disable_passes),
       .fast_math = job->options->fast_math,
       .no_fma = job->options->no_fma,
+      .is_checked = pnt_device_checks(job->program->device),
       .verify = verify && *verify && strcmp(verify, "0") != 0,
   };
   pnt_check_pass_names(ctx, &job->program->options);

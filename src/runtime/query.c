@@ -190,7 +190,7 @@ pnt_status pnt_kernel_text(pnt_kernel *kernel, const pnt_launch_options *options
   *text = NULL;
   PNT_REQUIRE(kernel);
   if ((unsigned)kind > PNT_TEXT_PTX) return pnt_fail(PNT_ERROR_ARGUMENT, "%d is not a pnt_text_kind", (int)kind);
-  if (kind == PNT_TEXT_PTX && kernel->device->hardware.target.dialect != PNT_DIALECT_CUDA)
+  if (kind == PNT_TEXT_PTX && pnt_device_code_target(kernel->device)->dialect != PNT_DIALECT_CUDA)
     return pnt_fail(PNT_ERROR_ARGUMENT, "PTX is for CUDA devices, not for %s", kernel->device->name);
   pnt_query query = {
       kernel, options, args, count, .is_general = asks_for_general(kernel, args, count), .wants_code = true};

@@ -30,8 +30,8 @@ static inline const char *pnt_recipe_entry(const pnt_recipe *recipe) {
 /* NULL if memory is exhausted. */
 pnt_recipe *pnt_recipe_of(const ir_module *module, const pnt_cache_key *binary);
 
-/* `identity` is the compiler's. Gives false if no recipe may be used: the passes have been asked to run, or the linker
- * gave this build no id. */
+/* `identity` is the compiler's. Gives false if no recipe may be used: the passes have been asked to run, the checker
+ * needs their map, or the linker gave this build no id. */
 bool pnt_recipe_name(const pnt_kernel *kernel, int region, const int64_t *key, const char *identity,
                      pnt_cache_key *name);
 

@@ -25,13 +25,14 @@ typedef struct generation {
 
 static void generate(pnt_ctx *ctx, void *data) {
   generation *code = data;
-  const pnt_target *target = &code->kernel->device->hardware.target;
+  const pnt_target *target = pnt_device_code_target(code->kernel->device);
   const pnt_pass_options *options = &code->kernel->program->options;
   code->module = pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, options);
   code->job = (pnt_compile_job){.text = pnt_emit(ctx, code->module, target, options->no_fma),
                                 .arch = target->arch,
                                 .fast_math = options->fast_math,
-                                .no_fma = options->no_fma};
+                                .no_fma = options->no_fma,
+                                .is_checked = options->is_checked};
 }
 
 /* ---- Binaries ---- */
@@ -47,7 +48,8 @@ static pnt_status report_rejection(const generation *code) {
   char log[PATH_MAX];
   pnt_status kept = pnt_temporary_folder("pantile-bug", folder);
   if (kept == PNT_OK) {
-    snprintf(source, sizeof source, "%s/kernel.%s", folder, suffixes[code->kernel->device->hardware.target.dialect]);
+    snprintf(source, sizeof source, "%s/kernel.%s", folder,
+             suffixes[pnt_device_code_target(code->kernel->device)->dialect]);
     snprintf(log, sizeof log, "%s/output.txt", folder);
     kept = pnt_file_write(source, code->job.text, strlen(code->job.text));
   }
@@ -141,6 +143,11 @@ static pnt_status build_with(const pnt_kernel *kernel, int region, const char *i
   pnt_status status = pnt_ctx_run(&ctx, generate, &code);
   if (status == PNT_OK) status = build_from_text(&code, identity, variant);
   if (status == PNT_OK && is_named) pnt_recipe_store(&name, variant->recipe);
+  if (status == PNT_OK && code.module->check_map) {
+    variant->check_map = code.module->check_map;
+    variant->lowered = ctx;
+    return PNT_OK;
+  }
   pnt_ctx_clear(&ctx);
   return status;
 }
@@ -234,6 +241,7 @@ void pnt_variants_free(pnt_kernel *kernel) {
       variants = variant->next;
       if (variant->function) device->backend->unload(device->self, variant->function);
       pthread_mutex_destroy(&variant->build_lock);
+      pnt_ctx_clear(&variant->lowered);
       free(variant->recipe);
       free(variant);
     }

@@ -14,6 +14,8 @@ typedef struct pnt_variant {
   int max_block;  /* 0: no limit */
   pnt_recipe *recipe;
   int64_t staged_bytes;
+  const struct pnt_check_map *check_map; /* of checked code; it lies in `lowered` */
+  pnt_ctx lowered;
 
   atomic_bool spill_was_logged;
   int64_t key[];

@@ -35,6 +35,8 @@
 #define LIBRARIES "-lm"
 /* Infinities stay: they are the identities of min and max. */
 #define FAST_MATH_FLAGS "-ffast-math -fno-finite-math-only"
+/* Checked code is often faulty, and must not be optimised on the faith that nothing overflows. */
+#define CHECKED_FLAGS "-O1 -fwrapv -fno-delete-null-pointer-checks"
 
 enum { MAX_COMMAND = 1024, MAX_WORDS = MAX_COMMAND / 2 + 64 };
 
@@ -93,7 +95,7 @@ static pnt_status cc_identify(const char *arch, char **identity) {
   /* The device and inode are left out, so that the nodes of a cluster can share a cache. */
   if (asprintf(identity, "%s%s\n%lld %lld.%ld\n%s\n%s", found.path, found.arguments, (long long)found.file.st_size,
                (long long)found.file.st_mtim.tv_sec, found.file.st_mtim.tv_nsec, pnt_processor_get()->identity,
-               FIXED_FLAGS " " FAST_MATH_FLAGS " " LIBRARIES) >= 0)
+               FIXED_FLAGS " " FAST_MATH_FLAGS " " CHECKED_FLAGS " " LIBRARIES) >= 0)
     return PNT_OK;
   return pnt_fail(PNT_ERROR_MEMORY, "out of host memory");
 }
@@ -155,8 +157,8 @@ static pnt_status report_failure(const compiler *found, const workshop *shop, in
 static pnt_status build(compiler *found, workshop *shop, const pnt_compile_job *job, pnt_blob *binary) {
   PNT_TRY(pnt_file_write(shop->source, job->text, strlen(job->text)));
   char flags[2 * MAX_COMMAND];
-  snprintf(flags, sizeof flags, "%s " FIXED_FLAGS " %s -ffp-contract=%s", found->arguments,
-           job->fast_math ? FAST_MATH_FLAGS : "", job->no_fma ? "off" : "fast");
+  snprintf(flags, sizeof flags, "%s " FIXED_FLAGS " %s %s -ffp-contract=%s", found->arguments,
+           job->is_checked ? CHECKED_FLAGS : "", job->fast_math ? FAST_MATH_FLAGS : "", job->no_fma ? "off" : "fast");
   char *words[MAX_WORDS] = {found->path};
   int count = 1;
   char *rest = NULL;

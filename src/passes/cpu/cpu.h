@@ -22,6 +22,11 @@ static inline bool pnt_is_thread_loop(const ir_stmt *stmt) { return stmt->kind =
 /* Processors with vectors this wide can load and store under a mask. */
 static inline bool pnt_cpu_has_masks(const pnt_lowering *lowering) { return lowering->target->vector_bytes >= 32; }
 
+/* These serve the checker's lowering too, as do pnt_cpu_lower_scans and pnt_cpu_loop_teams, so none of them uses the
+ * cpu_lowering. */
+/* Gives the module the parameters of a pnt_cpu_entry. */
+void pnt_cpu_start_module(pnt_lowering *lowering);
+void pnt_cpu_lower_arenas(pnt_lowering *lowering);
 /* The @outer nest. */
 ir_stmt *pnt_cpu_teams(const pnt_lowering *lowering);
 /* Adds statements that run once for each call, before the first team or after the last. */

@@ -4,6 +4,7 @@
 
 #include "passes/access.h"
 #include "passes/affine.h"
+#include "passes/reshape.h"
 
 typedef struct enclosure {
   const ir_stmt *nest;
@@ -21,14 +22,7 @@ static const ir_reduction *reduction_into(const enclosure *around, const ir_var 
 static ir_stmt *accumulation(pnt_ctx *ctx, const ir_stmt *stmt, const enclosure *around) {
   const ir_reduction *reduction = reduction_into(around, stmt->target->var);
   if (!reduction) pnt_ctx_bug(ctx, "no loop reduces into %s", stmt->target->var->name);
-  pnt_map values = {0};
-  ir_var *left = pnt_var_clone(ctx, reduction->left, &values), *right = pnt_var_clone(ctx, reduction->right, &values);
-  left->storage = right->storage = IR_LOCAL;
-  ir_block body = pnt_block_of(ctx, pnt_stmt_declare(ctx, left, stmt->target));
-  pnt_push(ctx, &body, pnt_stmt_declare(ctx, right, stmt->value));
-  pnt_block_append(ctx, &body, pnt_block_clone(ctx, &reduction->combine, &values));
-  pnt_push(ctx, &body, pnt_stmt_assign(ctx, stmt->target, pnt_expr_var(ctx, left)));
-  return pnt_stmt_block(ctx, body);
+  return pnt_stmt_combine(ctx, stmt, reduction);
 }
 
 typedef struct snapshot {

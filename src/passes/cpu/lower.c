@@ -3,7 +3,7 @@
 
 #include "passes/simplify.h"
 
-static void lower_arenas(pnt_lowering *lowering) {
+void pnt_cpu_lower_arenas(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   ir_expr *bases[] = {pnt_expr_var(ctx, lowering->module->level[0]), pnt_expr_var(ctx, lowering->module->level[1])};
   pnt_lower_arenas(lowering, bases, pnt_expr_int(ctx, 0));
@@ -15,7 +15,7 @@ static const pnt_pass passes[] = {
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
     /* While private arrays and allocations can still be told from other memory. */
     {"mark-independent", pnt_cpu_mark_independent, IR_FORM_REGION, false},
-    {"lower-arenas", lower_arenas, IR_FORM_REGION, false},
+    {"lower-arenas", pnt_cpu_lower_arenas, IR_FORM_REGION, false},
     {"place-arrays", pnt_cpu_place_arrays, IR_FORM_REGION, false},
     {"make-loops", pnt_cpu_make_loops, IR_FORM_REGION, false},
     {"simplify", simplify, IR_FORM_REGION, true},
@@ -67,7 +67,7 @@ static ir_var *parameter(pnt_ctx *ctx, const char *name, const ir_type *type) {
   return var;
 }
 
-void pnt_lower_for_cpu(pnt_lowering *lowering) {
+void pnt_cpu_start_module(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   ir_module *module = lowering->module;
   const ir_type *bytes = pnt_type_pointer(ctx, pnt_type_scalar(IR_U8));
@@ -76,7 +76,10 @@ void pnt_lower_for_cpu(pnt_lowering *lowering) {
   module->begin = parameter(ctx, "first_team", pnt_type_scalar(IR_I64));
   module->end = parameter(ctx, "end_team", pnt_type_scalar(IR_I64));
   module->scalar_because = pnt_new_array(ctx, const char *, lowering->region->nests.count);
+}
 
-  lowering->state = pnt_new(ctx, cpu_lowering);
+void pnt_lower_for_cpu(pnt_lowering *lowering) {
+  pnt_cpu_start_module(lowering);
+  lowering->state = pnt_new(lowering->ctx, cpu_lowering);
   pnt_lowering_run(lowering, passes, PNT_COUNT(passes));
 }

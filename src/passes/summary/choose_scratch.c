@@ -103,6 +103,13 @@ static bool must_move(const chooser *c, ir_var *var, bool in_thread) {
   return is_confused(c, var) || (!in_thread && (pnt_map_get(&c->written_by_threads, var) || is_stored(c, var)));
 }
 
+static void mark_scope(const ir_draft *draft, int array, ir_block *out) {
+  if (!draft->marks_scopes) return;
+  ir_expr *number = pnt_expr_int(draft->ctx, array);
+  ir_expr *mark = pnt_expr_builtin(draft->ctx, IR_SCOPE_MARK, pnt_type_scalar(IR_VOID), 1, &number);
+  pnt_push(draft->ctx, out, pnt_stmt_eval(draft->ctx, mark));
+}
+
 static void move_declaration(chooser *c, ir_stmt *stmt, bool in_thread, ir_stmt *loop, ir_block *out) {
   pnt_ctx *ctx = c->draft->ctx;
   ir_var *var = stmt->var;
@@ -116,6 +123,7 @@ static void move_declaration(chooser *c, ir_stmt *stmt, bool in_thread, ir_stmt 
   ir_expr *model = pnt_expr_new(ctx, IR_ELEMENT, array->element, array->rank, zeros);
   model->array = number;
   pnt_map_set(ctx, &c->arrays, var, model);
+  mark_scope(c->draft, number, out);
 
   if (!stmt->value) return;
   ir_expr *value = pnt_stmt_effect(stmt) ? pnt_block_let(ctx, out, var->name, stmt->value) : stmt->value;
@@ -146,6 +154,7 @@ static ir_block move_block(chooser *c, ir_block block, bool in_thread, ir_stmt *
       move_declaration(c, stmt, in_thread, loop, &out);
       continue;
     }
+    if (stmt->kind == IR_DECLARE && stmt->var->is_addressed && !c->draft->pointers) mark_scope(c->draft, -1, &out);
     if (stmt->kind == IR_ASSIGN && pnt_stmt_effect(stmt) && pnt_map_get(&c->arrays, stmt->target->var))
       stmt->value = pnt_block_let(ctx, &out, stmt->target->var->name, stmt->value);
     if (stmt->kind == IR_NEST) append_nest(c, stmt, &out);

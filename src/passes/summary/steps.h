@@ -23,6 +23,7 @@ typedef struct ir_draft {
   ir_pointers *pointers;
   PNT_LIST(ir_guard) guards; /* of the blocks around the statement at hand */
   bool has_labels;
+  bool marks_scopes; /* with IR_SCOPE_MARK */
 } ir_draft;
 
 /* What the launch level knows of its variables, once their own facts speak only of regions. */

@@ -47,6 +47,7 @@ const char *pnt_shared_pass_name(int index) {
 
 static void describe_region(summarizer *s, ir_region *region) {
   ir_draft draft = {.ctx = s->ctx, .region = region, .body = pnt_block_of(s->ctx, region->teams)};
+  draft.marks_scopes = s->options->is_checked;
   draft.has_labels = pnt_block_contains(&draft.body, IR_LABEL);
   for (int i = 0; i < PNT_COUNT(region_passes); ++i) {
     region_passes[i].run(&draft);

@@ -1,0 +1,247 @@
+/* Rewrites expressions so that the checker sees every access.
+ *
+ * The address of a place is worked out as a tagged number, subscript by subscript, and handed over with a site that
+ * describes the access. Whatever looks at the value of a pointer (a comparison, a difference, a cast to an integer)
+ * sees it without its tag. */
+#include "passes/check/check.h"
+
+#include "passes/pointers.h"
+
+static const ir_type *word(void) { return pnt_type_scalar(IR_U64); }
+static bool is_pointer(const ir_expr *expr) { return expr->type->kind == IR_POINTER; }
+
+/* ---- Sites ---- */
+
+static ir_expr *add_site(check_lowering *c, pnt_site site, const ir_expr *expr) {
+  pnt_ctx *ctx = c->base->ctx;
+  if (c->map->sites.count == 1 << PNT_SITE_BITS)
+    pnt_ctx_fail(ctx, PNT_ERROR_LIMIT, "kernel '%s' is too large to check: it has over %d accesses and subscripts",
+                 c->base->module->kernel, 1 << PNT_SITE_BITS);
+  site.statement = c->statement;
+  site.loc = expr->loc.source ? expr->loc : c->stmt->loc.source ? c->stmt->loc : c->base->region->loc;
+  pnt_push(ctx, &c->map->sites, site);
+  return pnt_expr_int(ctx, c->map->sites.count - 1);
+}
+
+/* What a union holds is not known, so its pointers are left as they are. */
+static void find_pointers(pnt_ctx *ctx, const ir_type *type, int64_t offset, pnt_site *site) {
+  if (!pnt_type_holds_pointers(type)) return;
+  if (type->kind == IR_POINTER) pnt_push(ctx, &site->pointers, offset);
+  for (int64_t i = 0; type->kind == IR_ARRAY && i < type->count; ++i)
+    find_pointers(ctx, type->base, offset + i * pnt_type_bytes(type->base), site);
+  for (int i = 0; type->kind == IR_STRUCT && !type->record->is_union && i < type->record->fields.count; ++i)
+    find_pointers(ctx, type->record->fields.items[i].type, offset + type->record->fields.items[i].offset, site);
+}
+
+static bool is_part(const ir_expr *place) {
+  return place->kind == IR_MEMBER || (place->kind == IR_INDEX && !is_pointer(place->args[0]));
+}
+
+static bool is_packed(const ir_expr *place) {
+  for (; is_part(place); place = place->args[0])
+    if (place->kind == IR_MEMBER && place->args[0]->type->record->is_packed) return true;
+  return false;
+}
+
+static pnt_site describe(const check_lowering *c, const ir_expr *place, pnt_action action) {
+  pnt_ctx *ctx = c->base->ctx;
+  pnt_site site = {.bytes = (uint64_t)pnt_type_bytes(place->type),
+                   .align_mask = is_packed(place) ? 0 : (uint64_t)pnt_type_align(place->type) - 1,
+                   .action = action,
+                   .is_whole = !pnt_type_is_scalar(place->type)};
+  for (const ir_expr *part = place; part->kind == IR_MEMBER; part = part->args[0]) {
+    site.members = pnt_format(ctx, ".%s%s", part->field->name, site.members ? site.members : "");
+    site.record_bytes = (uint64_t)pnt_type_bytes(part->args[0]->type);
+  }
+  return site;
+}
+
+static bool find_target(ir_expr *expr, void *data) {
+  const ir_expr **target = data;
+  if (*target && pnt_expr_equal(expr, *target)) *target = NULL;
+  return *target != NULL;
+}
+
+static bool is_updated(const ir_stmt *stmt, const ir_expr *place) {
+  if (stmt->kind != IR_ASSIGN || !pnt_expr_equal(stmt->target, place)) return false;
+  pnt_expr_visit(stmt->value, find_target, &place);
+  return !place;
+}
+
+static ir_expr *access_site(check_lowering *c, const ir_expr *place, pnt_action action) {
+  pnt_site site = describe(c, place, action);
+  site.is_update = action == PNT_ACTION_ATOMIC || is_updated(c->stmt, place);
+  site.is_blind = action == PNT_ACTION_ATOMIC && c->stmt->kind == IR_EVAL && c->stmt->value->builtin == IR_ATOMIC_EXCH;
+  if (action == PNT_ACTION_WRITE) find_pointers(c->base->ctx, place->type, 0, &site);
+  return add_site(c, site, place);
+}
+
+/* ---- Addresses ---- */
+
+static bool is_watched(const check_lowering *c, ir_expr *place) {
+  if (!pnt_expr_is_lvalue(place)) return false;
+  ir_expr *root = pnt_expr_root(place);
+  return root->kind != IR_VAR || pnt_map_get(&c->origins, root->var);
+}
+
+/* Why an address is wanted. Taking one accesses nothing, so its subscripts are free. */
+typedef struct purpose {
+  const ir_expr *place; /* NULL if it is only taken */
+  pnt_action action;
+} purpose;
+
+typedef struct subscript {
+  ir_expr *index, *extent, *stride;
+  int dimension;
+  const ir_expr *array; /* NULL for scratch */
+} subscript;
+
+static ir_expr *step(check_lowering *c, ir_expr *from, subscript by, purpose why) {
+  pnt_ctx *ctx = c->base->ctx;
+  ir_expr *index = pnt_expr_cast(ctx, pnt_type_scalar(IR_I64), pnt_check_value(c, by.index));
+  bool is_inside = index->kind == IR_INT && by.extent && by.extent->kind == IR_INT &&
+                   (uint64_t)index->integer < (uint64_t)by.extent->integer;
+  if (!why.place || !by.extent || is_inside)
+    return pnt_expr_binary(ctx, IR_ADD, from,
+                           pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, word(), index), by.stride));
+  pnt_site site = by.array ? describe(c, by.array, why.action) : (pnt_site){.action = why.action};
+  site.dimension = by.dimension;
+  return pnt_check_call(c, "subscript", word(), 5,
+                        (ir_expr *[]){add_site(c, site, why.place), from, index, by.extent, by.stride});
+}
+
+static int dimension_of(const ir_expr *place) {
+  int dimension = 0;
+  for (place = place->args[0]; place->kind == IR_INDEX && is_part(place); place = place->args[0]) ++dimension;
+  return place->kind == IR_VAR ? dimension : -1;
+}
+
+static ir_expr *address_of(check_lowering *c, ir_expr *place, purpose why) {
+  pnt_ctx *ctx = c->base->ctx;
+  if (place->kind == IR_MEMBER)
+    return pnt_expr_binary(ctx, IR_ADD, address_of(c, place->args[0], why), pnt_expr_long(ctx, place->field->offset));
+  if (place->kind == IR_INDEX) {
+    ir_expr *base = place->args[0];
+    subscript by = {.index = place->args[1], .stride = pnt_expr_long(ctx, pnt_type_bytes(place->type))};
+    if (is_pointer(base)) return step(c, pnt_expr_cast(ctx, word(), pnt_check_value(c, base)), by, why);
+    if (base->type->count >= 0) by.extent = pnt_expr_long(ctx, base->type->count);
+    by.dimension = dimension_of(place);
+    by.array = base;
+    return step(c, address_of(c, base, why), by, why);
+  }
+  ir_expr *origin = place->kind == IR_VAR ? pnt_map_get(&c->origins, place->var) : pnt_expr_int(ctx, place->array);
+  ir_expr *address = pnt_check_call(c, "object", word(), 1, &origin);
+  for (int d = 0; d < place->count; ++d)
+    address = step(c, address,
+                   (subscript){place->args[d], c->extents[place->array][d], c->strides[place->array][d], d, NULL}, why);
+  return address;
+}
+
+/* A pointer through which the generated code makes the access itself. */
+static ir_expr *admit(check_lowering *c, ir_expr *place, pnt_action action) {
+  pnt_ctx *ctx = c->base->ctx;
+  ir_expr *address = address_of(c, place, (purpose){place, action});
+  ir_expr *real = pnt_check_call(c, action == PNT_ACTION_READ ? "read" : "atomic", c->checker->type, 2,
+                                 (ir_expr *[]){access_site(c, place, action), address});
+  return pnt_expr_cast(ctx, pnt_type_pointer(ctx, pnt_type_unqualified(ctx, place->type)), real);
+}
+
+/* ---- Values ---- */
+
+static ir_expr *untagged(check_lowering *c, ir_expr *pointer) {
+  ir_expr *number = pnt_expr_cast(c->base->ctx, word(), pnt_check_value(c, pointer));
+  return number->kind == IR_INT ? number : pnt_check_call(c, "untagged", word(), 1, &number);
+}
+
+static ir_expr *adopted(const check_lowering *c, const ir_type *pointer, ir_expr *address) {
+  address = pnt_expr_cast(c->base->ctx, word(), address);
+  return pnt_expr_cast(c->base->ctx, pointer, pnt_check_call(c, "adopt", word(), 1, &address));
+}
+
+static ir_expr *compare_pointers(check_lowering *c, const ir_expr *expr) {
+  pnt_ctx *ctx = c->base->ctx;
+  ir_expr *left = pnt_expr_cast(ctx, pnt_type_scalar(IR_I64), untagged(c, expr->args[0]));
+  ir_expr *right = pnt_expr_cast(ctx, left->type, untagged(c, expr->args[1]));
+  ir_expr *result = pnt_expr_binary(ctx, expr->op, left, right);
+  int64_t bytes = pnt_type_bytes(expr->args[0]->type->base);
+  return expr->op == IR_SUB && bytes > 1 ? pnt_expr_binary(ctx, IR_DIV, result, pnt_expr_long(ctx, bytes)) : result;
+}
+
+static bool may_trap(const ir_expr *expr) {
+  if (expr->kind != IR_BINARY || (expr->op != IR_DIV && expr->op != IR_MOD) || !pnt_type_is_integer(expr->type))
+    return false;
+  const ir_expr *divisor = expr->args[1];
+  return divisor->kind != IR_INT || divisor->integer == 0 || divisor->integer == -1;
+}
+
+static ir_expr *divide(check_lowering *c, const ir_expr *expr) {
+  static const char *const names[2][2] = {{"unsigned_remainder", "unsigned_quotient"}, {"remainder", "quotient"}};
+  bool is_signed = pnt_type_is_signed(expr->type);
+  ir_expr *left = pnt_check_value(c, expr->args[0]), *right = pnt_check_value(c, expr->args[1]);
+  ir_expr *args[] = {add_site(c, (pnt_site){.action = PNT_ACTION_DIVIDE}, expr), left, right};
+  ir_expr *result =
+      pnt_check_call(c, names[is_signed][expr->op == IR_DIV], pnt_type_scalar(is_signed ? IR_I64 : IR_U64), 3, args);
+  return pnt_expr_cast(c->base->ctx, expr->type, result);
+}
+
+/* An array in a value that has no address, such as the result of ?:, gives its first element for a bad subscript. */
+static ir_expr *subscript_value(check_lowering *c, const ir_expr *expr) {
+  pnt_ctx *ctx = c->base->ctx;
+  subscript by = {expr->args[1], pnt_expr_long(ctx, expr->args[0]->type->count), pnt_expr_long(ctx, 1), -1,
+                  expr->args[0]};
+  ir_expr *index = step(c, pnt_expr_constant(ctx, word(), 0), by, (purpose){expr, PNT_ACTION_READ});
+  return pnt_expr_index(ctx, pnt_check_value(c, expr->args[0]), pnt_check_call(c, "untagged", word(), 1, &index));
+}
+
+static ir_expr *operand(check_lowering *c, const ir_expr *expr, int index) {
+  pnt_ctx *ctx = c->base->ctx;
+  ir_expr *arg = expr->args[index];
+  if (expr->kind != IR_BUILTIN || !is_pointer(arg) || arg->kind == IR_STRING) return pnt_check_value(c, arg);
+  if (expr->builtin == IR_PRINTF) return pnt_expr_cast(ctx, arg->type, untagged(c, arg));
+  ir_signature signature = pnt_builtin_info(expr->builtin)->signature;
+  if (signature == IR_SIG_FLOAT_OUT) return arg;
+  if (signature != IR_SIG_ATOMIC) return pnt_check_value(c, arg);
+  if (c->base->failure && pnt_expr_mentions(arg, c->base->failure->var)) return arg;
+  return admit(c, pnt_expr_deref(ctx, arg), PNT_ACTION_ATOMIC);
+}
+
+static ir_expr *with_checked_operands(check_lowering *c, ir_expr *expr) {
+  if (expr->count == 0) return expr;
+  if (expr->kind == IR_INDEX) return subscript_value(c, expr);
+  ir_expr **args = pnt_new_array(c->base->ctx, ir_expr *, expr->count);
+  for (int i = 0; i < expr->count; ++i) args[i] = operand(c, expr, i);
+  return pnt_expr_with_args(c->base->ctx, expr, args);
+}
+
+ir_expr *pnt_check_value(check_lowering *c, ir_expr *expr) {
+  pnt_ctx *ctx = c->base->ctx;
+  if (expr->kind == IR_ADDRESS) {
+    if (!is_watched(c, expr->args[0])) pnt_ctx_bug(ctx, "%s is no object", pnt_expr_spell(ctx, expr->args[0]));
+    return pnt_expr_cast(ctx, expr->type, address_of(c, expr->args[0], (purpose){0}));
+  }
+  if (expr->kind == IR_BINARY && is_pointer(expr->args[1])) return compare_pointers(c, expr);
+  if (may_trap(expr)) return divide(c, expr);
+  if (expr->kind == IR_CAST && expr->type->kind != IR_VOID && is_pointer(expr) != is_pointer(expr->args[0]))
+    return is_pointer(expr) ? adopted(c, expr->type, pnt_check_value(c, expr->args[0]))
+                            : pnt_expr_cast(ctx, expr->type, untagged(c, expr->args[0]));
+
+  bool is_read = is_watched(c, expr);
+  ir_expr *value = is_read ? pnt_expr_deref(ctx, admit(c, expr, PNT_ACTION_READ)) : with_checked_operands(c, expr);
+  return is_pointer(expr) && (is_read || expr->kind == IR_MEMBER) ? adopted(c, expr->type, value) : value;
+}
+
+void pnt_check_assign(check_lowering *c, ir_block *out, ir_expr *target, ir_expr *value) {
+  pnt_ctx *ctx = c->base->ctx;
+  if (!is_watched(c, target)) {
+    pnt_push(ctx, out, pnt_stmt_assign(ctx, target, pnt_check_value(c, value)));
+    return;
+  }
+  bool is_copy = !pnt_type_is_scalar(target->type) && is_watched(c, value);
+  ir_expr *source = is_copy ? address_of(c, value, (purpose){value, PNT_ACTION_READ}) : pnt_check_value(c, value);
+  source = pnt_block_let(ctx, out, is_copy ? "from" : "value", source);
+  ir_expr *address = address_of(c, target, (purpose){target, PNT_ACTION_WRITE});
+  ir_expr *site = access_site(c, target, PNT_ACTION_WRITE);
+  if (is_copy)
+    pnt_check_tell(c, out, "copy", 4, (ir_expr *[]){site, address, access_site(c, value, PNT_ACTION_READ), source});
+  else pnt_check_tell(c, out, "write", 3, (ir_expr *[]){site, address, pnt_expr_address(ctx, source)});
+}

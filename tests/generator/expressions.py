@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from model import STORED_BOUND, Affine, Array, Element, Scope, Writer
+from model import STORED_BOUND, TYPES, Affine, Array, Element, Scope, Writer
 
 EXACT_BOUND = 1 << 23  # Below it, integer arithmetic in float is exact.
 REAL_TYPES = ("float", "double")
-TYPES = ("int", "int", "unsigned", "unsigned", "float", "float", "double", "long", "short", "char")
 
 HELPERS = """\
 int clamp(int v, int low, int high) {
@@ -73,11 +72,20 @@ def recent(w: Writer, scope: Scope) -> Affine:
     return w.random.choice(scope.integers[-2:] if w.chance(70) else scope.integers)
 
 
+def rearranged(w: Writer, base: Affine) -> Affine:
+    """A subscript that permutes or repeats those of neighbouring threads."""
+    by = w.random.choice([1, 2, 3, 4, 8, 16])
+    operation = w.random.choice([f"^ {by}", f"^ {by}", f"| {by}", f"& ~{by}", f"/ {by}", f"% {by}", ">> 1", "^ m"])
+    return Affine.of(f"({base.grouped()} {operation})", Affine().up_to(base + 16))
+
+
 def subscript(w: Writer, scope: Scope, extent: Affine) -> Affine:
     base = recent(w, scope)
-    if w.chance(12) and base.least() >= 0:
+    if w.oddity(12) and base.least() >= 0:
         shifted = base + w.random.randrange(1, 4)
         return Affine.of(f"({shifted.grouped()} % {extent.grouped()})", Affine().up_to(extent - 1))
+    if w.chance(8) and base.least() >= 0:
+        return rearranged(w, base)
     choices = [base] * 5 + [extent - 1 - base] * 2
     return w.random.choice([*choices, base + 1, base - 1, base * 2, base + recent(w, scope), base + w.k, Affine()])
 
@@ -141,7 +149,15 @@ def value(w: Writer, scope: Scope, pending: list[str] | None, depth: int = 2) ->
         return leaf(w, scope, pending)
     a, b = (value(w, scope, pending, depth - 1).within(EXACT_BOUND // 2) for _ in range(2))
     real, larger = a.real or b.real, max(a.bound, b.bound)
-    kind = w.random.randrange(12)
+    kind = w.random.randrange(16)
+    if kind == 15:
+        return Value(f"({b.text} != 0 ? {a.integer()} {w.random.choice('/%')} {b.integer()} : 1)", max(a.bound, 1))
+    if kind == 14:
+        text = w.random.choice([f"abs({a.text})", f"floorf({a.text} / 4.0f)", f"trunc({a.text} * 0.5)"])
+        return Value(text, a.bound, a.real or not text.startswith("abs"))
+    if kind == 13:
+        forms = ["(unsigned char){}", "(signed char){}", "({} >> 2 & 255)", "(int)((unsigned){} >> 25)", "({} > 3)"]
+        return Value(w.random.choice(forms).format(a.integer()), 255)
     if kind == 0:
         return Value(f"{w.random.choice(['min', 'max'])}({a.text}, {b.text})", larger, real)
     if kind == 1:
@@ -152,6 +168,6 @@ def value(w: Writer, scope: Scope, pending: list[str] | None, depth: int = 2) ->
         return Value(f"({a.integer()} / {w.random.choice(['2', '3', 'm'])} + {b.text})", 2 * larger, b.real)
     if kind == 4:
         return Value(f"(clamp({a.text}, -50, 90) - {b.text})", 90 + b.bound, b.real)
-    if kind < 7 and a.bound * b.bound < EXACT_BOUND:
+    if kind < 8 and a.bound * b.bound < EXACT_BOUND:
         return Value(f"({a.text} * {b.text})", a.bound * b.bound, real)
     return Value(f"({a.text} {w.random.choice('++-')} {b.text})", a.bound + b.bound, real)

@@ -9,7 +9,7 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
-from expressions import HELPERS, TYPES
+from expressions import HELPERS
 from model import CASES, REGION, Affine, Array, Scope, Writer
 from teams import team_statements
 
@@ -34,14 +34,15 @@ def open_teams(w: Writer, loops: ExitStack, length: Affine) -> tuple[Affine, lis
 
 def kernel(seed: int) -> str:
     w = Writer(seed)
-    length = w.parameter("length", [1, 5, 16, 24, 32, 37])
-    a, b, c = (w.random.choice(TYPES) for _ in range(3))
+    length = w.parameter("length", [32, 64, 75, 100] if w.plain else [1, 5, 16, 24, 32, 37])
+    a, b, c = (w.type() for _ in range(3))
     restrict = "@restrict " if w.chance(50) else ""
     with ExitStack() as loops:
         loops.enter_context(
             w.block(
                 f"@kernel void generated(int n, int m, int k, int length, const int *control, {restrict}const {a} *in,"
-                f"\n    {restrict}{b} *out, {restrict}{c} *planes, unsigned *lists, {restrict}unsigned *sink)"
+                f"\n    {restrict}{b} *out, {restrict}{c} *planes, unsigned *lists, {restrict}unsigned *sink,"
+                f" {restrict}unsigned *totals)"
             )
         )
         if w.chance(10):
@@ -62,13 +63,14 @@ def kernel(seed: int) -> str:
                 Array("out", b, (w.n,), "global", window=(base, length)),
             ],
         )
-        team_statements(w, team, tuple(w.size() for _ in range(w.random.choice([1, 1, 2]))), 2)
+        team_statements(w, team, tuple(w.size() for _ in range(w.random.choice([1, 1, 2]))), 1 if w.plain else 2)
     body = "\n".join(w.lines)
     helpers = [line for line in HELPERS.splitlines() if "_" not in line or line.split()[1].split("(")[0] in body]
     header = [
         f"// Generated from seed {seed}.",
         f"// with: control=random:teams in=random:{REGION} out=random:length planes=random:teams*{REGION}"
-        f" lists=random:teams*{REGION} sink=zeros:teams*{REGION}" + (" --scratch1=8192:1024" * ("_alloc(" in body)),
+        f" lists=random:teams*{REGION} sink=zeros:teams*{REGION} totals=zeros:8"
+        + (" --scratch1=8192:1024" * ("_alloc(" in body)),
     ]
     for case in range(CASES):
         scalars = " ".join(f"{name}={values[case]}" for name, values in w.values.items())

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 CASES = 3
 STORED_BOUND = 250  # No variable or element, unless `unsigned`, is larger in magnitude; so floats stay exact.
 REGION = 2048  # Elements of each global buffer that belong to one team.
+TYPES = ("int", "int", "unsigned", "unsigned", "float", "float", "double", "long", "short", "char")
 
 Ranges = tuple[tuple[int, int], ...]
 
@@ -145,7 +146,9 @@ class Writer:
         self.values: dict[str, list[int]] = {}
         self._depth = 0
         self._names = 0
-        self.n = self.parameter("n", [1, 2, 3, 5, 7, 8, 8, 12, 16, 16, 17, 33])
+        self.plain = seed % 4 != 0  # short and regular, like a real tiled kernel, so that the optimiser takes it on
+        self._types = self.random.sample(TYPES, self.random.choice([1, 1, 2])) if self.plain else list(TYPES)
+        self.n = self.parameter("n", [8, 16, 16, 19, 32, 32, 33] + [1, 2, 3, 5, 7, 12] * (not self.plain))
         self.m = self.parameter("m", [1, 2, 3, 4, 4, 6, 8, 9])
         self.k = self.parameter("k", [-3, 0, 1, 2, 5, 11, 40])
 
@@ -156,9 +159,18 @@ class Writer:
     def chance(self, percent: int) -> bool:
         return self.random.randrange(100) < percent
 
+    def oddity(self, percent: int) -> bool:
+        """A chance that is smaller in a plain kernel."""
+        return self.chance(percent // 4 if self.plain else percent)
+
+    def type(self) -> str:
+        return self.random.choice(self._types)
+
     def size(self) -> Affine:
         """A positive launch-time value."""
         n, m = self.n, self.m
+        if self.plain and self.chance(70):
+            return n
         return self.random.choice([n, n, n, n, m, m, n + 1, m + 2, n + m, m * 2, Affine(3), Affine(8), Affine(16)])
 
     def name(self, stem: str) -> str:

@@ -15,10 +15,10 @@ Shape = tuple[Affine, ...]
 def parallel_loop(w: Writer, team: Scope, count: Affine, dense: bool) -> tuple[str, Affine]:
     """A loop's three clauses, and an expression that runs from 0 to below `count`; through every value if `dense`."""
     name, type_ = w.name("t"), w.random.choice(["int"] * 7 + ["long"])
-    first = w.random.choice([Affine()] * 5 + [Affine(-1), Affine(2), w.random.choice(team.integers)])
-    end, step = first + count, 1 if dense or w.chance(85) else w.random.choice([2, 3])
+    first = w.random.choice([Affine(-1), Affine(2), w.random.choice(team.integers)]) if w.oddity(45) else Affine()
+    end, step = first + count, 1 if dense or not w.oddity(15) else w.random.choice([2, 3])
     ranges = first.up_to(end - 1)
-    if w.chance(15):
+    if w.oddity(15):
         test = w.random.choice([f"{name} >= {first}", f"{first - 1} < {name}"])
         clauses = f"{type_} {name} = {end - 1}; {test}; {f'{name} -= {step}' if step > 1 else f'--{name}'}"
     else:
@@ -67,7 +67,7 @@ def elements(shape: Shape) -> list[int]:
     """The product of the extents in each case."""
     products = [1] * len(Affine().ranges())
     for extent in shape:
-        products = [product * max(high, 0) for product, (_, high) in zip(products, extent.ranges(), strict=True)]
+        products = [so_far * max(high, 0) for so_far, (_, high) in zip(products, extent.ranges(), strict=True)]
     return products
 
 
@@ -75,7 +75,7 @@ def free_shape(w: Writer, team: Scope, like: Array) -> Shape:
     if like.extents and w.chance(60):
         return like.extents
     shape = [w.size() for _ in range(w.random.choice([1, 1, 1, 2, 2]))]
-    if w.chance(25):
+    if w.oddity(25):
         from_memory = Affine.of(f"abs(control[team] % {(w.n + 1).grouped()})", Affine().up_to(w.n))
         shape[-1] = w.random.choice([w.k, from_memory, shape[-1] - w.random.choice(team.integers)])
     return (Affine(2), *shape) if w.chance(6) else tuple(shape)
@@ -102,12 +102,50 @@ def general_nest(w: Writer, team: Scope) -> None:
             with w.block(f"if ({' && '.join(in_bounds(w, scope.owned[0]) or [guard(w, scope)])})"):
                 thread_statements(w, scope, 1)
         else:
-            thread_statements(w, scope, 2)
+            thread_statements(w, scope, 1 if w.plain else 2)
+
+
+@contextmanager
+def each_element(w: Writer, team: Scope, extents: Shape) -> Iterator[tuple[Scope, Shape]]:
+    """Opens loops that visit each element once: in order, transposed, by digits, or strided by fewer threads."""
+    kind = w.random.randrange(8)
+    if len(extents) > 2 or kind > 3:
+        with nest(w, team, extents, dense=True) as opened:
+            yield opened
+    elif kind == 3:
+        with nest(w, team, extents[::-1], dense=True) as (scope, at):
+            yield scope, at[::-1]
+    elif kind == 2:
+        threads = tuple(w.size() for _ in extents)
+        with nest(w, team, threads, dense=True) as (scope, firsts), ExitStack() as loops:
+            for first, step, extent in zip(firsts, threads, extents, strict=True):
+                i = w.name("i")
+                loops.enter_context(w.block(f"for (int {i} = {first}; {i} < {extent}; {i} += {step})"))
+                scope.integers.append(Affine.of(i, Affine().up_to(extent - 1)))
+            yield scope, tuple(scope.integers[-len(extents) :])
+    else:
+        count = Affine.of(f"({product(extents)})", tuple((total, total) for total in elements(extents)))
+        threads = tuple(w.size() for _ in range(w.random.choice([1, 2]))) if kind else (count,)
+        with nest(w, team, threads, dense=True) as (scope, firsts):
+            i, start = w.name("i"), fold(firsts, threads)
+            with w.block(f"for (int {i} = {start}; {i} < {count}; {i} += {product(threads)})" if kind else ""):
+                if not kind:
+                    w.line(f"const int {i} = {start};")
+                digits = [f"({i} / {extents[-1].grouped()})", f"({i} % {extents[-1].grouped()})"]
+                texts = digits if len(extents) == 2 else [i]
+                at = tuple(Affine.of(t, Affine().up_to(e - 1)) for t, e in zip(texts, extents, strict=True))
+                scope.integers += at
+                yield scope, at
+
+
+def product(shape: Shape) -> str:
+    return " * ".join(extent.grouped() for extent in shape)
 
 
 def fill(w: Writer, team: Scope, array: Array) -> None:
     """Gives every element of a new array its first value."""
-    with nest(w, team, array.threads + array.extents * (array.kind != "exclusive"), dense=True) as (scope, at):
+    with nest(w, team, array.threads, dense=True) if array.threads else each_element(w, team, array.extents) as opened:
+        scope, at = opened
         if array.kind == "exclusive":
             at = tuple(Affine.of("e", Affine().up_to(extent - 1)) for extent in array.extents)
             scope.integers += at
@@ -118,7 +156,8 @@ def fill(w: Writer, team: Scope, array: Array) -> None:
 def drain(w: Writer, team: Scope, array: Array) -> None:
     """Mixes every element into the team's part of `sink`, so that a wrong one shows."""
     shape = array.threads or array.extents
-    with nest(w, team, shape or (Affine(1),), dense=True) as (_, at):
+    loops = each_element(w, team, shape) if shape and not array.threads else nest(w, team, shape or (Affine(1),), True)
+    with loops as (_, at):
         if array.threads:
             index = tuple(extent - 1 for extent in array.extents)
         else:

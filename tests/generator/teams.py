@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from expressions import TYPES, condition, recent
+from expressions import condition, recent
 from model import REGION, Affine, Array, Scope, Writer
 from nests import Shape, drain, elements, fill, general_nest, reduction, tree_step
 from statements import declare_scalar, dot_product, serial_loop, store, target
@@ -15,11 +15,11 @@ def subscripts(extents: Shape) -> str:
 
 
 def declare_shared(w: Writer, team: Scope) -> None:
-    extents = tuple(w.size() for _ in range(w.random.choice([1, 1, 1, 2, 2])))
+    extents = tuple(w.size() for _ in range(w.random.choice([1, 1, 2, 2])))
     if w.chance(8) and 2 * max(elements(extents)) <= REGION:
         extents = (Affine(2), *extents)
-    array = Array(w.name("s"), w.random.choice(TYPES), extents, "shared")
-    if len(extents) == 1 and w.chance(15):
+    array = Array(w.name("s"), w.type(), extents, "shared")
+    if len(extents) == 1 and w.oddity(15):
         array = replace(array, kind="arena")
         w.line(f"{array.type} *{array.name} = team_alloc({array.type}, {extents[0]}, 1);")
     else:
@@ -30,7 +30,7 @@ def declare_shared(w: Writer, team: Scope) -> None:
 
 def declare_exclusive(w: Writer, team: Scope, threads: Shape) -> None:
     extents = (w.random.choice([w.m, Affine(3)]),) if w.chance(30) else ()
-    array = Array(w.name("mine"), w.random.choice(TYPES), extents, "exclusive", threads=threads)
+    array = Array(w.name("mine"), w.type(), extents, "exclusive", threads=threads)
     w.line(f"@exclusive {array.type} {array.name}{subscripts(extents)};")
     fill(w, team, array)
     team.writable.append(array)
@@ -115,9 +115,9 @@ def team_statement(w: Writer, team: Scope, threads: Shape, depth: int, in_loop: 
 def team_statements(w: Writer, team: Scope, threads: Shape, depth: int, in_loop: bool = False) -> None:
     """Writes a block. What it declares is drained and dropped, early or at the end, so lifetimes differ."""
     inherited = len(team.writable)
-    if depth == 2:
+    if not any(array.kind in ("shared", "arena") for array in team.writable):
         declare_shared(w, team)
-    for _ in range(w.random.randrange(1, 2 + 3 * depth + in_loop)):
+    for _ in range(w.random.randrange(2 + depth) if w.plain else w.random.randrange(1, 2 + 3 * depth + in_loop)):
         team_statement(w, team, threads, depth, in_loop)
         if len(team.writable) > inherited + 1 and w.chance(25):
             drain(w, team, team.writable.pop(inherited))

@@ -33,6 +33,7 @@ bench_c_peer(bench_c_unguarded tiled.c -DGUARDED=0)
 bench_c_peer(bench_c_unguarded_wide tiled.c -DGUARDED=0 ${wide})
 bench_c_peer(bench_c_others others.c -fno-math-errno)
 bench_c_peer(bench_c_others_wide others.c -fno-math-errno ${wide})
+include(Peers.cmake)
 
 add_custom_target(benchmarks)
 add_dependencies(benchmarks bench-cpu)

@@ -1,6 +1,7 @@
-/* The CPU benchmark: Pantile against the same kernels in C with OpenMP and in OpenCL, in one process. */
+/* The CPU benchmark: Pantile against the same kernels in C with OpenMP, OpenCL, Kokkos and OCCA, in one process. */
 #include "builds.h"
 #include "machine.h"
+#include "occa_peer.h"
 #include "opencl_peer.h"
 #include "others.h"
 #include "peers/c_peers.h"
@@ -11,11 +12,12 @@
 #include <string.h>
 
 static const char about[] =
-    "Times Pantile on the CPU against C with OpenMP and against OpenCL.\n"
+    "Times Pantile on the CPU against C with OpenMP, OpenCL, Kokkos and OCCA.\n"
     "Workloads: transpose transpose-4000 sum convolve sgemm histogram scan spectral copy fma launch\n"
     "           stencil nbody softmax bitonic kmeans life uneven\n"
     "           source-to-c cold-build cached-build reduce team-scan team-alloc many-teams large-team\n"
     "Peers: pantile pantile-general pantile-1-worker pantile-by-hand c c-unguarded plain machine cc\n"
+    "       kokkos kokkos-unguarded occa occa-unguarded (where they are installed)\n"
     "       opencl:N opencl:N-unguarded pantile@opencl:N pantile-by-hand@opencl:N\n";
 
 /* A side at which rows do not fall on the same cache sets, as they do at 4096. */
@@ -54,6 +56,19 @@ static void add_c(bench_site *site, bench_race *race, const char *peer, bench_c_
   if (bench_c_has_wide_vectors()) add_c_build(site, race, peer, "512-bit vectors", wide);
 }
 
+static void add_installed(bench_site *site, bench_race *race, bool guarded) {
+  (void)site, (void)race, (void)guarded;
+#ifdef BENCH_KOKKOS
+  bench_kernel kernel = site->problem->kernel;
+  add_c(site, race, guarded ? "kokkos" : "kokkos-unguarded", bench_kokkos[guarded][kernel],
+        bench_kokkos_wide[guarded][kernel]);
+#endif
+#ifdef BENCH_OCCA
+  for (int wide = 0; wide <= bench_c_has_wide_vectors(); wide++)
+    bench_site_add_occa(site, race, guarded ? "occa" : "occa-unguarded", guarded, wide);
+#endif
+}
+
 static void add_opencl(bench_site *site, bench_race *race, bool unguarded_too) {
   const char *name = pnt_device_get_info(site->device)->name;
   char *unguarded = bench_format("%s-unguarded", name), *pantile = bench_format("pantile@%s", name);
@@ -77,6 +92,8 @@ static void race_workload(bench_suite *suite, const devices *all, const char *na
   add_c(&site, &race, "c", bench_c_guarded[kernel], bench_c_guarded_wide[kernel]);
   if (!suite->small) add_c(&site, &race, "c-unguarded", bench_c_unguarded[kernel], bench_c_unguarded_wide[kernel]);
   add_c(&site, &race, "plain", bench_c_plain[kernel], bench_c_plain_wide[kernel]);
+  add_installed(&site, &race, true);
+  if (!suite->small) add_installed(&site, &race, false);
   for (size_t i = 0; i < all->opencl.count; i++) {
     opencl[i] = (bench_site){.device = all->opencl.items[i], .problem = &problem};
     add_opencl(&opencl[i], &race, !suite->small);
@@ -120,7 +137,7 @@ static void compare_opencl(bench_suite *suite, pnt_device *device) {
 static void compare(bench_suite *suite, const devices *all) {
   const char *series = "workloads";
   bench_suite_compare(suite, series, "pantile", "c", "Pantile against the same source as C with OpenMP");
-  bench_suite_compare(suite, series, "pantile", "c,c-unguarded,opencl:*",
+  bench_suite_compare(suite, series, "pantile", "c,c-unguarded,kokkos*,occa*,opencl:*",
                       "Pantile against the fastest peer, guards removed by hand");
   bench_suite_compare(suite, series, "pantile", "plain", "Pantile against a plain OpenMP loop");
   bench_suite_compare(suite, series, "pantile-general", "pantile", "the general variant against the specialised");

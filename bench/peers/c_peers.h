@@ -14,6 +14,8 @@ extern bench_c_fn *const bench_c_guarded[], *const bench_c_unguarded[], *const b
 extern bench_c_fn *const bench_c_guarded_wide[], *const bench_c_unguarded_wide[], *const bench_c_plain_wide[];
 /* By bench_other, at both widths. */
 extern bench_c_fn *const bench_c_others[], *const bench_c_others_wide[];
+/* In Kokkos, at both widths: without guards, then with them. */
+extern bench_c_fn *const bench_kokkos[2][BENCH_KERNEL_COUNT], *const bench_kokkos_wide[2][BENCH_KERNEL_COUNT];
 bool bench_c_has_wide_vectors(void);
 
 /* Copies `bytes`, a multiple of 64 at an address that is one too, with stores that bypass the cache where there are

@@ -19,8 +19,8 @@ const cli_command cli_explain = {
     .operands = "FILE [options] NAME=VALUE...",
     .summary = "show the plan; needs scalars only",
     .description = "Shows what a launch would do, and builds and runs nothing: the teams and their shape, where each\n"
-                   "scratch array lies and why, and for a GPU the teams on a multiprocessor and the bank conflicts.\n"
-                   "Only the scalars that sizes depend on are needed.\n",
+                   "scratch array lies and why, for the CPU which nests are vectorised, and for a GPU the teams on a\n"
+                   "multiprocessor and the bank conflicts. Only the scalars that sizes depend on are needed.\n",
     .examples = "  pantile explain transpose.okl rows=4096 cols=4096 tile=32\n"
                 "  pantile explain transpose.okl --arch sm_90 rows=4096 cols=4096 tile=200\n"
                 "  pantile explain transpose.okl -d opencl:0,shared=16384 rows=4096 cols=4096 tile=64 --json\n",

@@ -32,7 +32,20 @@ static void add_conflict(const pnt_conflict_info *conflict, void *list) {
                                         conflict->padding ? number(conflict->padding) : json_null()));
 }
 
-static json_t *launch_json(const pnt_plan *plan, size_t index) {
+static void mark_scalar(size_t nest, const char *reason, void *nests) {
+  json_object_set_new(json_array_get(nests, nest), "vectorized", json_false());
+  json_object_set_new(json_array_get(nests, nest), "scalar_because", json_string(reason));
+}
+
+static void add_vectorization(const pnt_plan *plan, size_t index, json_t *nests) {
+  for (size_t i = 0; i < json_array_size(nests); i++) {
+    json_object_set_new(json_array_get(nests, i), "vectorized", index < MOST_ANALYSED ? json_true() : json_null());
+    json_object_set_new(json_array_get(nests, i), "scalar_because", json_null());
+  }
+  if (index < MOST_ANALYSED) cli_check(pnt_plan_scalar_nests(plan, index, mark_scalar, nests));
+}
+
+static json_t *launch_json(const pnt_plan *plan, size_t index, bool is_cpu) {
   const pnt_launch_info *launch = pnt_plan_launch(plan, index);
   json_t *result = json_pack(
       "{s:i, s:o, s:o, s:o, s:[o,o,o], s:b, s:b, s:o, s:o, s:o}", "line", launch->line, "teams", number(launch->teams),
@@ -50,6 +63,7 @@ static json_t *launch_json(const pnt_plan *plan, size_t index) {
   for (size_t i = 0; i < launch->array_count; i++)
     json_array_append_new(arrays, array_json(pnt_plan_array(plan, index, i)));
   if (index < MOST_ANALYSED) cli_check(pnt_plan_conflicts(plan, index, add_conflict, conflicts));
+  if (is_cpu) add_vectorization(plan, index, nests);
   json_object_set_new(result, "nests", nests);
   json_object_set_new(result, "arrays", arrays);
   json_object_set_new(result, "bank_conflicts", conflicts);
@@ -58,7 +72,9 @@ static json_t *launch_json(const pnt_plan *plan, size_t index) {
 
 void cli_explain_json(const cli_job *job, const pnt_plan *plan) {
   json_t *launches = json_array();
-  for (size_t i = 0; i < pnt_plan_launch_count(plan); i++) json_array_append_new(launches, launch_json(plan, i));
+  bool is_cpu = !pnt_device_get_info(job->device)->max_block;
+  for (size_t i = 0; i < pnt_plan_launch_count(plan); i++)
+    json_array_append_new(launches, launch_json(plan, i, is_cpu));
   cli_json_print(json_pack("{s:o, s:o, s:o}", "kernel", cli_json_string(job->kernel_name), "device",
                            cli_json_string(pnt_device_get_info(job->device)->name), "launches", launches));
 }

@@ -31,8 +31,14 @@ static void print_teams(const pnt_launch_info *launch, const pnt_device_info *de
   printf("  variant    %s\n", launch->specialized ? "specialised" : "general");
 }
 
-static void print_nests(const pnt_plan *plan, size_t launch) {
+static void note_reason(size_t nest, const char *reason, void *reasons) {
+  ((char **)reasons)[nest] = cli_format("%s", reason);
+}
+
+static void print_nests(const pnt_plan *plan, size_t launch, bool is_cpu) {
   const pnt_launch_info *info = pnt_plan_launch(plan, launch);
+  char **reasons = cli_alloc(info->nest_count + 1, sizeof *reasons);
+  cli_check(pnt_plan_scalar_nests(plan, launch, note_reason, (void *)reasons));
   for (size_t i = 0; i < info->nest_count; i++) {
     const pnt_nest_info *nest = pnt_plan_nest(plan, launch, i);
     printf("%s  nest %-6zuline %d: ", i == 0 ? "\n" : "", i, nest->line);
@@ -42,8 +48,12 @@ static void print_nests(const pnt_plan *plan, size_t launch) {
     }
     printf(" threads%s", nest->flattened ? ", flattened" : "");
     if (info->strided && nest->passes > 1) printf(", in %" PRIu64 " passes", nest->passes);
+    if (reasons[i]) printf(", not vectorised: %s", reasons[i]);
+    else if (is_cpu) printf(", vectorised");
     putchar('\n');
+    free(reasons[i]);
   }
+  free((void *)reasons);
 }
 
 static char *spell_array(const pnt_array_info *array) {
@@ -103,7 +113,7 @@ static void print_launch(const cli_job *job, const pnt_plan *plan, size_t index,
   if (repeats) printf(", and %zu more like it", repeats);
   putchar('\n');
   print_teams(launch, pnt_device_get_info(job->device));
-  print_nests(plan, index);
+  print_nests(plan, index, !pnt_device_get_info(job->device)->max_block);
   print_arrays(plan, index);
   cli_explain_map(plan, index, 0);
   cli_explain_map(plan, index, 1);

@@ -350,6 +350,10 @@ PNT_API const pnt_nest_info *pnt_plan_nest(const pnt_plan *plan, size_t launch, 
 /* Calls `visit` for each access that has a bank conflict, or may have one. A CPU has no banks, and so no conflicts. */
 PNT_API pnt_status pnt_plan_conflicts(const pnt_plan *plan, size_t launch,
                                       void (*visit)(const pnt_conflict_info *conflict, void *user), void *user);
+/* On `cpu`, calls `visit` for each nest that is not vectorised, with the reason. It generates code and compiles none.
+ */
+PNT_API pnt_status pnt_plan_scalar_nests(const pnt_plan *plan, size_t launch,
+                                         void (*visit)(size_t nest, const char *reason, void *user), void *user);
 PNT_API void pnt_plan_free(pnt_plan *plan);
 
 /* ---- The disk cache ---- */

@@ -12,6 +12,7 @@ typedef struct planned_launch {
   PNT_LIST(pnt_array_info) arrays;
   pnt_nest_info *nests;
   int region;
+  const int64_t *key;
   unsigned char *frame; /* from which it is planned again if its bank conflicts are asked for */
 } planned_launch;
 
@@ -119,6 +120,8 @@ static void add_launch(pnt_ctx *ctx, void *data) {
       .region = plan->region};
   size_t frame_bytes = (size_t)result->kernel->summary->frame_bytes;
   launch.frame = memcpy(pnt_alloc(ctx, frame_bytes, 1), result->next->frame, frame_bytes);
+  size_t key_bytes = pnt_key_bytes(result->kernel, plan->region);
+  launch.key = memcpy(pnt_new_array(ctx, int64_t, (int)(key_bytes / sizeof(int64_t))), plan->key, key_bytes);
   describe_nests(ctx, region, plan, result->target.dialect != PNT_DIALECT_C, &launch);
   describe_scratch(ctx, result, &launch);
   pnt_push(ctx, &result->launches, launch);
@@ -205,6 +208,34 @@ pnt_status pnt_plan_conflicts(const pnt_plan *plan, size_t launch,
   conflict_search search = {.plan = plan, .launch = &plan->launches.items[launch]};
   pnt_status status = pnt_ctx_run(&ctx, find_conflicts, &search);
   for (int i = 0; status == PNT_OK && i < search.found.count; ++i) visit(&search.found.items[i], user);
+  pnt_ctx_clear(&ctx);
+  return status;
+}
+
+typedef struct trial_lowering {
+  const pnt_plan *plan;
+  const planned_launch *launch;
+  const ir_module *module;
+} trial_lowering;
+
+static void lower_launch(pnt_ctx *ctx, void *data) {
+  trial_lowering *trial = data;
+  const pnt_kernel *kernel = trial->plan->kernel;
+  trial->module = pnt_lower(ctx, kernel->summary, trial->launch->region, trial->launch->key, &trial->plan->target,
+                            &kernel->program->options);
+}
+
+pnt_status pnt_plan_scalar_nests(const pnt_plan *plan, size_t launch,
+                                 void (*visit)(size_t nest, const char *reason, void *user), void *user) {
+  PNT_REQUIRE(plan);
+  PNT_REQUIRE(visit);
+  if (launch >= pnt_plan_launch_count(plan)) return pnt_fail(PNT_ERROR_ARGUMENT, "the plan has no launch %zu", launch);
+  if (plan->target.dialect != PNT_DIALECT_C) return PNT_OK;
+  pnt_ctx ctx = {0};
+  trial_lowering trial = {.plan = plan, .launch = &plan->launches.items[launch]};
+  pnt_status status = pnt_ctx_run(&ctx, lower_launch, &trial);
+  for (size_t i = 0; status == PNT_OK && i < trial.launch->info.nest_count; ++i)
+    if (trial.module->scalar_because[i]) visit(i, trial.module->scalar_because[i], user);
   pnt_ctx_clear(&ctx);
   return status;
 }

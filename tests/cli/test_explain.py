@@ -27,6 +27,30 @@ class ExplainTest(CommandTest):
         self.assertEqual((launch["hardware_threads"], launch["bank_conflicts"]), (1, []))
         self.assertNotIn("teams_per_sm", launch)
 
+    def test_a_cpu_says_which_nests_are_vectorised(self) -> None:
+        (self.folder / "mixed.okl").write_text(
+            "@kernel void mixed(int n, @restrict const float *x, @restrict float *y) {\n"
+            "  for (int b = 0; b < 4; ++b; @outer) {\n"
+            "    @shared float s[n][n + 1];\n"
+            "    for (int i = 0; i < n; ++i; @inner) for (int j = 0; j < n; ++j; @inner) s[i][j] = x[i * n + j];\n"
+            "    for (int i = 0; i < n; ++i; @inner) for (int j = 0; j < n; ++j; @inner)\n"
+            "      y[(b * n + i) * n + j] = s[j][i];\n"
+            '    for (int i = 0; i < n; ++i; @inner) printf("%f", s[i][0]);\n'
+            "  }\n}\n"
+        )
+
+        def verdicts(options: str) -> list[tuple[object, object]]:
+            (launch,) = self.json(f"explain mixed.okl n=32 {options}")["launches"]
+            return [(nest.get("vectorized"), nest.get("scalar_because")) for nest in launch["nests"]]
+
+        self.assertEqual(verdicts(""), [(True, None), (True, None), (False, "it prints")])
+        self.assertEqual(verdicts("--disable-passes vectorize")[0], (False, "the pass is switched off"))
+        self.assertEqual(verdicts("--arch sm_90"), [(None, None)] * 3)
+        text = self.pantile("explain mixed.okl n=32").stdout
+        self.assertIn("line 4: 32 x 32 threads, vectorised\n", text)
+        self.assertIn("line 7: 32 threads, not vectorised: it prints\n", text)
+        self.assertNotIn("vectorised", self.pantile("explain mixed.okl n=32 --arch sm_90").stdout)
+
     def test_text_draws_bytes_against_nests(self) -> None:
         text = self.pantile("explain smooth.okl --arch sm_90 n=32").stdout
         rows = [set(line.split("|")[1]) for line in text.splitlines() if "|" in line]

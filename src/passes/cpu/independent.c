@@ -39,9 +39,11 @@ static bool mark_nest(ir_stmt *stmt, void *data) {
   s->obstacle = NULL;
   pnt_block_visit(&(ir_block){&stmt, 1, 1}, check_stmt, s);
   stmt->marks->simd = !s->obstacle;
+  const char *otherwise = pnt_pass_is_listed(s->lowering->options->disabled, "vectorize")
+                              ? "the pass is switched off"
+                              : "no loop of it is left to vectorise";
   if (stmt->marks->parallel == IR_INNER)
-    s->lowering->module->scalar_because[stmt->nest.number] =
-        s->obstacle ? s->obstacle : "no loop of it is left to vectorise";
+    s->lowering->module->scalar_because[stmt->nest.number] = s->obstacle ? s->obstacle : otherwise;
   return true;
 }
 

@@ -107,6 +107,9 @@ static ir_spelling spell_cast(printer *p, const ir_expr *expr) {
                     pnt_spell(&p->style, operand, IR_RANK_PREFIX));
   if (type->kind != IR_VECTOR) return (ir_spelling){0};
   if (operand->type->kind != IR_VECTOR) return call(p, pnt_emit_helper(p, "splat", type, IR_SPACE_ANY), expr->args, 1);
+  int64_t from = pnt_type_bytes(operand->type->base), to = pnt_type_bytes(type->base);
+  if (to > from && from < 4) return call(p, pnt_emit_helper(p, "extend", type, IR_SPACE_ANY), expr->args, 1);
+  if (from > 2 * to) return call(p, pnt_emit_helper(p, "shorten", type, IR_SPACE_ANY), expr->args, 1);
   return SPELLING(IR_RANK_POSTFIX, "__builtin_convertvector(%s, %s)", pnt_spell(&p->style, operand, IR_RANK_ASSIGN),
                   pnt_emit_type(p, type));
 }

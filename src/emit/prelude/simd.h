@@ -20,6 +20,19 @@ PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a, PNT_MASK from) {
 #endif
 }
 
+//: extend.vector
+/* gcc takes __builtin_convertvector lane by lane where the width more than doubles, but sees a conversion in this. */
+#define PNT_NAME(a) ({ \
+  __auto_type pnt_narrow = (a); \
+  int __attribute__((vector_size(4 * PNT_LANES))) pnt_ints; \
+  _Pragma("GCC unroll 16") for (int pnt_i = 0; pnt_i < PNT_LANES; ++pnt_i) pnt_ints[pnt_i] = pnt_narrow[pnt_i]; \
+  __builtin_convertvector(pnt_ints, PNT_TYPE); })
+
+//: shorten.vector
+/* By halves, since gcc takes a longer step lane by lane. */
+#define PNT_NAME(a) __builtin_convertvector(__builtin_convertvector(__builtin_convertvector(a, \
+  int __attribute__((vector_size(4 * PNT_LANES)))), short __attribute__((vector_size(2 * PNT_LANES)))), PNT_TYPE)
+
 //: blend.vector
 PNT_INLINE PNT_TYPE PNT_NAME(PNT_MASK mask, PNT_TYPE a, PNT_TYPE b) {
   return (PNT_TYPE)((mask & (PNT_MASK)a) | (~mask & (PNT_MASK)b));
@@ -69,6 +82,20 @@ PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
   return (PNT_TYPE)__builtin_ia32_maskloadps(p, (int __attribute__((vector_size(16))))mask);
 }
 
+//: load_if.1x16
+#if defined __AVX512BW__ && defined __AVX512VL__
+PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
+  typedef char bytes __attribute__((vector_size(16)));
+  return (PNT_TYPE)__builtin_ia32_loaddquqi128_mask(p, (bytes){0}, __builtin_ia32_cvtb2mask128((bytes)mask));
+}
+
+//: load_if.2x16
+#if defined __AVX512BW__ && defined __AVX512VL__
+PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
+  typedef short words __attribute__((vector_size(32)));
+  return (PNT_TYPE)__builtin_ia32_loaddquhi256_mask(p, (words){0}, __builtin_ia32_cvtw2mask256((words)mask));
+}
+
 //: load_if.vector
 PNT_INLINE PNT_TYPE PNT_NAME(const void *p, PNT_MASK mask) {
   PNT_TYPE value = {0};
@@ -95,6 +122,20 @@ PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
 #ifdef __AVX__
 PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
   __builtin_ia32_maskstoreps(p, (int __attribute__((vector_size(16))))mask, (float __attribute__((vector_size(16))))value);
+}
+
+//: store_if.1x16
+#if defined __AVX512BW__ && defined __AVX512VL__
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
+  typedef char bytes __attribute__((vector_size(16)));
+  __builtin_ia32_storedquqi128_mask(p, (bytes)value, __builtin_ia32_cvtb2mask128((bytes)mask));
+}
+
+//: store_if.2x16
+#if defined __AVX512BW__ && defined __AVX512VL__
+PNT_INLINE void PNT_NAME(void *p, PNT_TYPE value, PNT_MASK mask) {
+  typedef short words __attribute__((vector_size(32)));
+  __builtin_ia32_storedquhi256_mask(p, (words)value, __builtin_ia32_cvtw2mask256((words)mask));
 }
 
 //: store_if.vector

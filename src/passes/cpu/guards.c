@@ -2,10 +2,11 @@
  *
  * Where a guard covers the whole body, the loop shrinks to the threads that pass, and a part of the guard that is the
  * same for all of them moves outside. Where there is work on both sides, a small loop is cut in three at whole vectors:
- * the threads that all pass, the one vector in which they differ, and those that all fail. */
+ * the threads that all pass, the one vector in which they differ, and those that all fail. A statement that only a few
+ * threads run, such as the load of a halo, first gets a loop of its own, in which its guard covers the whole body. */
 #include "passes/cpu/analysis.h"
 
-enum { MAX_SPLIT_SIZE = 160 };
+enum { MAX_SPLIT_SIZE = 160, FEW_THREADS = 4, MAX_APART_STATEMENTS = 64 };
 
 typedef struct bounder {
   pnt_lowering *lowering;
@@ -185,11 +186,79 @@ static bool split(bounder *b, ir_block *out) {
   return true;
 }
 
+/* ---- Work for a few threads ---- */
+
+static bool admits_few(const bounder *b, ir_expr *condition) {
+  condition = pnt_scope_resolve(&b->scope, condition);
+  if (condition->kind == IR_BINARY && condition->op == IR_LOGICAL_AND)
+    return admits_few(b, condition->args[0]) || admits_few(b, condition->args[1]);
+  window w;
+  if (!as_window(b, condition, &w)) return false;
+  if (w.low && w.high) return true;
+  const ir_range *range = &b->loop->range;
+  for (int count = 1; count <= FEW_THREADS; ++count) {
+    ir_expr *edge = pnt_expr_binary(b->ctx, w.high ? IR_ADD : IR_SUB, w.high ? range->begin : range->end,
+                                    pnt_expr_int(b->ctx, count));
+    if (pnt_same_value(b->ctx, edge, w.high ? w.high : w.low)) return true;
+  }
+  return false;
+}
+
+static bool names_formula(const ir_stmt *stmt) {
+  return stmt->kind == IR_DECLARE && stmt->value && pnt_var_is_fixed(stmt->var) && pnt_expr_is_stable(stmt->value);
+}
+
+/* Statements `first` to below `end`, after the formulas that they need. Empty if they need another earlier variable. */
+static ir_block part_of(const bounder *b, int first, int end) {
+  const ir_block *body = &b->loop->body;
+  ir_block part = {0};
+  for (int i = first; i < end; ++i) pnt_push(b->ctx, &part, body->items[i]);
+  for (int i = first - 1; i >= 0; --i) {
+    ir_stmt *stmt = body->items[i];
+    if (stmt->kind != IR_DECLARE || !pnt_block_mentions(&part, stmt->var)) continue;
+    if (!names_formula(stmt)) return (ir_block){0};
+    ir_block longer = pnt_block_of(b->ctx, stmt);
+    pnt_block_append(b->ctx, &longer, part);
+    part = longer;
+  }
+  return part;
+}
+
+static void expand_loop(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data);
+
+static void append_loop_of(const bounder *b, ir_block part, ir_block *out) {
+  bool has_work = false;
+  for (int i = 0; i < part.count; ++i) has_work |= !names_formula(part.items[i]);
+  if (!has_work) return;
+  ir_stmt loop = *b->loop;
+  loop.body = part;
+  expand_loop(b->ctx, pnt_stmt_copy(b->ctx, &loop), out, b->lowering);
+}
+
+static bool set_apart(const bounder *b, ir_block *out) {
+  const ir_stmt *loop = b->loop;
+  int count = loop->body.count;
+  if (!loop->marks->simd || loop->marks->reductions.count > 0 || count > MAX_APART_STATEMENTS ||
+      pnt_block_has_thread_loops(&loop->body) || whole_guard(&loop->body))
+    return false;
+  for (int i = 0; i < count; ++i) {
+    const ir_stmt *guard = loop->body.items[i];
+    if (guard->kind != IR_IF || guard->other.count > 0 || !admits_few(b, guard->value)) continue;
+    ir_block few = part_of(b, i, i + 1), after = part_of(b, i + 1, count);
+    if (few.count == 0 || (after.count == 0 && i + 1 < count)) continue;
+    append_loop_of(b, part_of(b, 0, i), out);
+    append_loop_of(b, few, out);
+    append_loop_of(b, after, out);
+    return true;
+  }
+  return false;
+}
+
 static void expand_loop(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
   if (pnt_is_thread_loop(stmt) && !pnt_block_jumps(&stmt->body)) {
     bounder b = {data, ctx, stmt, pnt_scope_of(ctx, stmt)};
     out = narrow(&b, out);
-    if (split(&b, out)) return;
+    if (set_apart(&b, out) || split(&b, out)) return;
   }
   pnt_push(ctx, out, stmt);
 }

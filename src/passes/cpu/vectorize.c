@@ -62,7 +62,7 @@ static void append_vector_loop(widener *w, const ir_stmt *loop, ir_expr *begin, 
   ir_var *index = pnt_var_new(ctx, loop->var->name, loop->var->type, loop->var->loc);
   ir_block body = pnt_block_copy(ctx, &loop->body, loop->var, pnt_expr_var(ctx, index));
   bool is_aligned = loop->range.begin->kind == IR_INT && loop->range.begin->integer % w->lanes == 0;
-  w->aligned_index = is_aligned ? index : NULL;
+  if (is_aligned) pnt_map_set(ctx, &w->aligned, index, index);
   ir_stmt *wide = pnt_loop_like(ctx, loop, index, begin, end, pnt_widen(w, index, &body, is_masked ? end : NULL));
   wide->range.step = pnt_expr_constant(ctx, index->type, w->lanes);
   wide->marks->is_rare |= is_masked;

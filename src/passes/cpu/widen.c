@@ -75,6 +75,7 @@ static void declare(widener *w, ir_var *var, ir_expr *value) {
   pnt_ctx *ctx = w->ctx;
   if (var->is_addressed) w->obstacle = "a thread takes the address of one of its variables";
   if (!pnt_spread_is_scattered(w->spread, var)) {
+    if (value && pnt_var_is_fixed(var) && pnt_widen_is_aligned(w, value)) pnt_map_set(ctx, &w->aligned, var, var);
     emit(w, pnt_stmt_declare(ctx, var, value));
   } else if (is_better_inlined(w, var, value)) {
     pnt_map_set(ctx, &w->inlined, var, pnt_widen_freeze(w, value, false));

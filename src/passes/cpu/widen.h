@@ -20,8 +20,8 @@ typedef struct widener {
   pnt_lowering *lowering;
   int lanes;
   const ir_type *mask_type;
-  const ir_var *aligned_index; /* the loop's index, if it is always a multiple of the lanes */
-  pnt_map wide;                /* a variable to its wide twin; the caller enters those of reductions */
+  pnt_map aligned; /* the loop's index, if it is always a multiple of the lanes, and its copies in other types */
+  pnt_map wide;    /* a variable to its wide twin; the caller enters those of reductions */
 
   /* Results. Costs are rough counts of instructions, for all lanes and for one. */
   const char *obstacle;
@@ -61,6 +61,8 @@ ir_expr *pnt_widen_builtin(widener *w, ir_expr *call);
 /* widen_memory.c */
 ir_expr *pnt_widen_load(widener *w, ir_expr *place);
 void pnt_widen_store(widener *w, ir_expr *place, ir_expr *value);
+/* Whether it is one of the `aligned` variables, or a cast of one that keeps its low bits. */
+bool pnt_widen_is_aligned(const widener *w, const ir_expr *index);
 /* Whether an index is the loop's own XOR something uniform, which permutes the lanes of some group. */
 bool pnt_widen_permuted(const widener *w, ir_expr *index, int *uniform_side);
 /* Evaluates a call in each lane in turn; one with effects only in the lanes that run. */

@@ -123,12 +123,18 @@ ir_expr *pnt_widen_call(widener *w, ir_expr *call, double cost) {
 
 /* ---- Adjacent elements ---- */
 
+static bool is_index_type(const ir_type *type) { return type->kind >= IR_I32 && type->kind <= IR_U64; }
+
+bool pnt_widen_is_aligned(const widener *w, const ir_expr *index) {
+  while (index->kind == IR_CAST && is_index_type(index->type)) index = index->args[0];
+  return index->kind == IR_VAR && pnt_map_get(&w->aligned, index->var);
+}
+
 bool pnt_widen_permuted(const widener *w, ir_expr *index, int *uniform_side) {
-  if (index->kind != IR_BINARY || index->op != IR_XOR || index->type->kind != IR_I32) return false;
+  if (index->kind != IR_BINARY || index->op != IR_XOR || !is_index_type(index->type)) return false;
   int side = is_uniform(w, index->args[1]);
-  const ir_expr *other = index->args[!side];
   if (uniform_side) *uniform_side = side;
-  return is_uniform(w, index->args[side]) && other->kind == IR_VAR && other->var == w->aligned_index;
+  return is_uniform(w, index->args[side]) && pnt_widen_is_aligned(w, index->args[!side]);
 }
 
 typedef struct run {
@@ -219,7 +225,7 @@ static ir_expr *mask_for(widener *w, const ir_type *vector, const run *r) {
 }
 
 static void charge_run(widener *w, const ir_expr *place) {
-  bool has_masks = pnt_cpu_has_masks(w->lowering) && pnt_type_bytes(place->type) >= 4;
+  bool has_masks = pnt_cpu_has_masks(w->lowering) && (pnt_type_bytes(place->type) >= 4 || w->lanes == PNT_MAX_LANES);
   pnt_widen_charge(w, !w->branch->mask ? 1 : has_masks ? 2 : 2.0 * w->lanes, 1);
 }
 

@@ -23,7 +23,7 @@ HELPERS += "".join(
 
 @dataclass(frozen=True)
 class Value:
-    """An expression whose value is a whole number, of at most `bound` in magnitude."""
+    """An expression of at most `bound` in magnitude: a whole number, or made from the small quarters of an input."""
 
     text: str
     bound: int
@@ -151,7 +151,7 @@ def value(w: Writer, scope: Scope, pending: list[str] | None, depth: int = 2) ->
     real, larger = a.real or b.real, max(a.bound, b.bound)
     kind = w.random.randrange(16)
     if kind == 15:
-        return Value(f"({b.text} != 0 ? {a.integer()} {w.random.choice('/%')} {b.integer()} : 1)", max(a.bound, 1))
+        return Value(f"({b.integer()} ? {a.integer()} {w.random.choice('/%')} {b.integer()} : 1)", max(a.bound, 1))
     if kind == 14:
         text = w.random.choice([f"abs({a.text})", f"floorf({a.text} / 4.0f)", f"trunc({a.text} * 0.5)"])
         return Value(text, a.bound, a.real or not text.startswith("abs"))

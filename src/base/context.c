@@ -78,12 +78,40 @@ char *pnt_strndup(pnt_ctx *ctx, const char *text, size_t length) {
   return length ? memcpy(copy, text, length) : copy;
 }
 
+/* The printer joins strings thousands of times a kernel, and vsnprintf takes ten times as long over that. Gives NULL
+ * for a format with anything but a few %s. */
+static char *join(pnt_ctx *ctx, const char *format, va_list args) {
+  enum { MAX_PIECES = 16 };
+  struct {
+    const char *chars;
+    size_t length;
+  } pieces[MAX_PIECES];
+  size_t count = 0, total = 0;
+  for (const char *at = format; *at; total += pieces[count++].length) {
+    if (count == MAX_PIECES || (*at == '%' && at[1] != 's')) return NULL;
+    pieces[count].chars = *at == '%' ? va_arg(args, const char *) : at;
+    if (!pieces[count].chars) return NULL;
+    pieces[count].length = *at == '%' ? strlen(pieces[count].chars) : (size_t)(strchrnul(at, '%') - at);
+    at += *at == '%' ? 2 : pieces[count].length;
+  }
+  char *text = pnt_alloc(ctx, total + 1, 1), *end = text;
+  for (size_t i = 0; i < count; ++i) end = mempcpy(end, pieces[i].chars, pieces[i].length);
+  return text;
+}
+
 char *pnt_vformat(pnt_ctx *ctx, const char *format, va_list args) {
   va_list again;
   va_copy(again, args);
-  int length = vsnprintf(NULL, 0, format, again);
+  char *joined = join(ctx, format, again);
+  va_end(again);
+  if (joined) return joined;
+
+  char piece[128];
+  va_copy(again, args);
+  int length = vsnprintf(piece, sizeof piece, format, again);
   va_end(again);
   if (length < 0) out_of_memory(ctx);
+  if ((size_t)length < sizeof piece) return pnt_strndup(ctx, piece, (size_t)length);
   char *text = pnt_alloc(ctx, (size_t)length + 1, 1);
   vsnprintf(text, (size_t)length + 1, format, args);
   return text;

@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* Makes room for `length` more characters and the terminator. */
@@ -24,15 +23,7 @@ void pnt_text_append(pnt_text *text, const char *chars, size_t length) {
 void pnt_text_put(pnt_text *text, const char *string) { pnt_text_append(text, string, strlen(string)); }
 
 void pnt_text_printf(pnt_text *text, const char *format, ...) {
-  char piece[256];
   va_list args;
-  va_start(args, format);
-  int length = vsnprintf(piece, sizeof piece, format, args);
-  va_end(args);
-  if (length >= 0 && (size_t)length < sizeof piece) {
-    pnt_text_append(text, piece, (size_t)length);
-    return;
-  }
   va_start(args, format);
   pnt_text_put(text, pnt_vformat(text->ctx, format, args));
   va_end(args);

@@ -14,8 +14,9 @@ static const char vector_bases[] = " bool char uchar short ushort int uint long 
                                    " double quad ";
 
 static bool is_listed(const char *list, const char *word, size_t length) {
-  for (const char *at = list; (at = strchr(at, ' ')) && at[1]; ++at)
-    if (strncmp(at + 1, word, length) == 0 && at[1 + length] == ' ') return true;
+  if (length == 0) return false;
+  for (const char *at = list; *at && (at = strchr(at + 1, *word));)
+    if (at[-1] == ' ' && strncmp(at, word, length) == 0 && at[length] == ' ') return true;
   return false;
 }
 
@@ -54,11 +55,23 @@ static const char *harmless(printer *p, const char *wish) {
   return is_reserved ? pnt_format(p->ctx, "%s_", name) : name;
 }
 
+struct numbered {
+  const char *name;
+  int number;
+};
+
 static const char *claim(printer *p, const char *wish, const pnt_map *avoid, pnt_map *taken) {
   const char *stem = harmless(p, wish), *name = stem;
   const char *joint = stem[strlen(stem) - 1] == '_' ? "" : "_";
-  for (int number = 2; pnt_map_get_name(avoid, name, strlen(name)); ++number)
-    name = pnt_format(p->ctx, "%s%s%d", stem, joint, number);
+  if (pnt_map_get_name(avoid, stem, strlen(stem))) {
+    /* Unrolled code declares one name many times, so the search goes on from where the last one ended. */
+    struct numbered *last = pnt_map_get_name(&p->numbered, stem, strlen(stem));
+    if (!last) pnt_map_set_name(p->ctx, &p->numbered, stem, strlen(stem), last = pnt_new(p->ctx, struct numbered));
+    if (!last->name || !pnt_map_get_name(avoid, last->name, strlen(last->name))) last->number = 1;
+    do name = pnt_format(p->ctx, "%s%s%d", stem, joint, ++last->number);
+    while (pnt_map_get_name(avoid, name, strlen(name)));
+    last->name = name;
+  }
   pnt_map_set_name(p->ctx, taken, name, strlen(name), p);
   pnt_map_set_name(p->ctx, &p->seen, name, strlen(name), p);
   return name;

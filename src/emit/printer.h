@@ -43,6 +43,7 @@ typedef struct printer {
   bool uses_double, uses_atomics64;
 
   pnt_map names;       /* a variable, label, record or field to its name in the output */
+  pnt_map numbered;    /* a name to the last of its numbered forms */
   pnt_map taken, seen; /* names now in scope, and names ever given */
   PNT_LIST(const char *) scope;
   pnt_map defined_records, defined_names; /* what `types` and `helpers` hold */

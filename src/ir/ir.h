@@ -53,6 +53,7 @@ typedef struct ir_var {
   int reads;
   bool is_assigned; /* anywhere but in its declaration; a loop's own counting is no assignment */
   bool is_addressed;
+  struct ir_var *met_before; /* NULL but while it runs */
 } ir_var;
 
 typedef PNT_LIST(ir_var *) ir_vars;

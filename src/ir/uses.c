@@ -1,25 +1,28 @@
-/* The facts about variables. One walk runs twice: first to forget, then to record. */
+/* The facts about variables. One walk records them; it forgets a variable's old facts when it first meets it, and
+ * chains the variables that it has met so as to know that. */
 #include "ir/walk.h"
 
-enum { FORGET = 1, READ = 2, ASSIGN = 4, ADDRESS = 8 };
+enum { READ = 1, ASSIGN = 2, ADDRESS = 4 };
 
-static void note(ir_var *var, int use) {
-  if (!var || var->storage == IR_CONSTANT) return;
-  if (use & FORGET) {
+/* `met` is the head of the chain, whose last link points to itself. */
+static void note(ir_var **met, ir_var *var, int use) {
+  if (!var || var->storage == IR_CONSTANT || var->storage == IR_EXTERN_SHARED) return;
+  if (!var->met_before) {
+    var->met_before = *met ? *met : var;
+    *met = var;
     var->reads = 0;
     var->is_assigned = var->is_addressed = false;
-    return;
   }
   var->reads += (use & READ) != 0;
   var->is_assigned |= (use & ASSIGN) != 0;
   var->is_addressed |= (use & ADDRESS) != 0;
 }
 
-static void mark_expr(const ir_expr *expr, int use);
+static void mark_expr(ir_var **met, const ir_expr *expr, int use);
 
-static void mark_extents(const ir_type *type, int forget) {
-  for (; type; type = type->base)
-    if (type->extent) mark_expr(type->extent, forget | READ);
+static void mark_extents(ir_var **met, const ir_type *type) {
+  for (; type->base; type = type->base)
+    if (type->extent) mark_expr(met, type->extent, READ);
 }
 
 static int use_of_first_operand(const ir_expr *expr, int use) {
@@ -33,46 +36,50 @@ static int use_of_first_operand(const ir_expr *expr, int use) {
   }
 }
 
-static void mark_expr(const ir_expr *expr, int use) {
-  int forget = use & FORGET;
-  if (expr->kind == IR_VAR) note(expr->var, use);
-  else mark_extents(expr->type, forget);
+static void mark_expr(ir_var **met, const ir_expr *expr, int use) {
+  if (expr->kind == IR_VAR) note(met, expr->var, use);
+  else if (expr->type->base) mark_extents(met, expr->type);
   for (int i = 0; i < expr->count; ++i)
-    mark_expr(expr->args[i], forget | (i == 0 ? use_of_first_operand(expr, use) : READ));
+    if (expr->args[i]->kind != IR_INT) mark_expr(met, expr->args[i], i == 0 ? use_of_first_operand(expr, use) : READ);
 }
 
-static void mark_declared(ir_var *var, ir_expr *value, int forget) {
+static void mark_declared(ir_var **met, ir_var *var, ir_expr *value) {
   if (var->storage == IR_CONSTANT) return;
-  note(var, forget);
+  note(met, var, 0);
   var->init = value;
-  mark_extents(var->type, forget);
+  mark_extents(met, var->type);
 }
 
-static void mark_block(const ir_block *block, int forget) {
+static void mark_block(ir_var **met, const ir_block *block) {
   for (int i = 0; i < block->count; ++i) {
     ir_stmt *stmt = block->items[i];
-    if (stmt->var) mark_declared(stmt->var, stmt->kind == IR_DECLARE ? stmt->value : NULL, forget);
+    if (stmt->var) mark_declared(met, stmt->var, stmt->kind == IR_DECLARE ? stmt->value : NULL);
     for (int axis = 0; stmt->kind == IR_NEST && axis < stmt->nest.depth; ++axis)
-      mark_declared(stmt->nest.index[axis], NULL, forget);
+      mark_declared(met, stmt->nest.index[axis], NULL);
 
     ir_expr **slots[IR_MAX_SLOTS];
     int count = pnt_stmt_slots(stmt, slots), target_use = stmt->kind == IR_ACCUMULATE ? READ | ASSIGN : ASSIGN;
     for (int slot = 0; slot < count; ++slot)
-      mark_expr(*slots[slot], forget | (slots[slot] == &stmt->target ? target_use : READ));
+      mark_expr(met, *slots[slot], slots[slot] == &stmt->target ? target_use : READ);
 
     for (int r = 0; stmt->marks && r < stmt->marks->reductions.count; ++r) {
       const ir_reduction *reduction = &stmt->marks->reductions.items[r];
-      mark_expr(reduction->target, forget | READ | ASSIGN);
-      note(reduction->left, forget | READ | ASSIGN);
-      note(reduction->right, forget | READ | ASSIGN);
-      mark_block(&reduction->combine, forget);
+      mark_expr(met, reduction->target, READ | ASSIGN);
+      note(met, reduction->left, READ | ASSIGN);
+      note(met, reduction->right, READ | ASSIGN);
+      mark_block(met, &reduction->combine);
     }
-    mark_block(&stmt->body, forget);
-    mark_block(&stmt->other, forget);
+    if (stmt->body.count) mark_block(met, &stmt->body);
+    if (stmt->other.count) mark_block(met, &stmt->other);
   }
 }
 
 void pnt_mark_uses(const ir_block *block) {
-  mark_block(block, FORGET);
-  mark_block(block, 0);
+  ir_var *met = NULL;
+  mark_block(&met, block);
+  while (met && met->met_before) {
+    ir_var *before = met->met_before;
+    met->met_before = NULL;
+    met = before;
+  }
 }

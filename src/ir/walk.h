@@ -44,8 +44,8 @@ bool pnt_expr_mentions(const ir_expr *expr, const ir_var *var);
 ir_expr *pnt_expr_root(ir_expr *lvalue);
 bool pnt_block_contains(const ir_block *block, ir_stmt_kind kind);
 
-/* Refreshes the facts of every variable that the block declares or mentions, but for IR_CONSTANTs, which are shared
- * between trees. The target of a reduction counts as read and assigned. */
+/* Refreshes the facts of every variable that the block declares or mentions, but for IR_CONSTANTs and `extern` arrays,
+ * which are shared between trees. The target of a reduction counts as read and assigned. */
 void pnt_mark_uses(const ir_block *block);
 /* By those facts: it keeps the value that it was declared with, or given as a parameter or loop index. */
 static inline bool pnt_var_is_fixed(const ir_var *var) { return !var->is_assigned && !var->is_addressed; }

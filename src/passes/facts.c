@@ -334,6 +334,8 @@ static void learn(pnt_facts *facts, ir_expr *a, int64_t slack, ir_expr *b) {
   const span all = {INT64_MIN, UINT64_MAX};
   if (a->kind == IR_VAR) narrow(facts, a, (span){all.low, span_of(facts, b).high - slack});
   if (b->kind == IR_VAR) narrow(facts, b, (span){span_of(facts, a).low + slack, all.high});
+  const ir_expr *other = a->kind == IR_INT ? b : b->kind == IR_INT ? a : NULL;
+  if (other && other->kind == IR_VAR && !pnt_var_definition(other->var)) return; /* a plain index: that was all */
   ir_affine *sum = pnt_new(facts->ctx, ir_affine);
   if (!difference(facts, a, slack, b, sum)) return;
   /* Each term is at least what the others, at their largest, leave for it. */
@@ -429,14 +431,30 @@ void pnt_facts_enter(pnt_facts *facts, const ir_stmt *stmt) {
 
 /* ---- Deciding ---- */
 
-static bool is_sure(pnt_facts *facts, ir_op op, ir_expr *a, ir_expr *b) {
-  switch (op) {
-  case IR_EQ: return pnt_facts_at_most(facts, a, 0, b) && pnt_facts_at_most(facts, b, 0, a);
-  case IR_NE: return pnt_facts_at_most(facts, a, 1, b) || pnt_facts_at_most(facts, b, 1, a);
-  case IR_LT:
-  case IR_LE: return pnt_facts_at_most(facts, a, op == IR_LT, b);
-  default: return pnt_facts_at_most(facts, b, op == IR_GT, a);
-  }
+/* Whether a + slack <= b: both answers from one difference. */
+static ir_verdict decide_order(pnt_facts *facts, ir_expr *a, int64_t slack, ir_expr *b) {
+  span left = span_of(facts, a), right = span_of(facts, b);
+  if (left.high + slack <= right.low) return IR_ALWAYS;
+  if (left.low + slack > right.high) return IR_NEVER;
+  ir_affine room, excess;
+  if (!difference(facts, a, slack, b, &room)) return IR_UNDECIDED;
+  int steps = MAX_PROOF_STEPS;
+  if (proves(facts, &room, facts->relations, &steps)) return IR_ALWAYS;
+  steps = MAX_PROOF_STEPS;
+  bool fits = pnt_affine_add(facts->ctx, &(ir_affine){.constant = -1}, &room, -1, &excess);
+  return fits && proves(facts, &excess, facts->relations, &steps) ? IR_NEVER : IR_UNDECIDED;
+}
+
+static ir_verdict opposite(ir_verdict verdict) {
+  return verdict == IR_UNDECIDED ? verdict : verdict == IR_NEVER ? IR_ALWAYS : IR_NEVER;
+}
+
+static ir_verdict decide_comparison(pnt_facts *facts, ir_op op, ir_expr *a, ir_expr *b) {
+  if (op == IR_LT || op == IR_LE) return decide_order(facts, a, op == IR_LT, b);
+  if (op == IR_GT || op == IR_GE) return decide_order(facts, b, op == IR_GT, a);
+  ir_verdict below = decide_order(facts, a, 0, b), above = below == IR_NEVER ? below : decide_order(facts, b, 0, a);
+  ir_verdict equal = above == IR_NEVER || above == below ? above : IR_UNDECIDED;
+  return op == IR_EQ ? equal : opposite(equal);
 }
 
 static ir_verdict decide_logical(pnt_facts *facts, const ir_expr *condition) {
@@ -453,16 +471,10 @@ static ir_verdict decide_logical(pnt_facts *facts, const ir_expr *condition) {
 
 ir_verdict pnt_facts_decide(pnt_facts *facts, ir_expr *condition) {
   ir_expr *const *args = condition->args;
-  if (condition->kind == IR_UNARY && condition->op == IR_NOT) {
-    ir_verdict inner = pnt_facts_decide(facts, args[0]);
-    return inner == IR_UNDECIDED ? inner : inner == IR_NEVER ? IR_ALWAYS : IR_NEVER;
-  }
+  if (condition->kind == IR_UNARY && condition->op == IR_NOT) return opposite(pnt_facts_decide(facts, args[0]));
   if (condition->kind == IR_BINARY && (condition->op == IR_LOGICAL_AND || condition->op == IR_LOGICAL_OR))
     return decide_logical(facts, condition);
-  if (compares_integers(condition)) {
-    if (is_sure(facts, condition->op, args[0], args[1])) return IR_ALWAYS;
-    return is_sure(facts, negated(condition->op), args[0], args[1]) ? IR_NEVER : IR_UNDECIDED;
-  }
+  if (compares_integers(condition)) return decide_comparison(facts, condition->op, args[0], args[1]);
   if (!pnt_type_is_integer(condition->type)) return IR_UNDECIDED;
   span range = span_of(facts, condition);
   if (range.low > 0 || range.high < 0) return IR_ALWAYS;

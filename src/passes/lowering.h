@@ -15,7 +15,8 @@ typedef struct pnt_lowering {
   pnt_map values;    /* a capture to its parameter, or to its constant */
   ir_expr **words;   /* see pnt_lowering_word */
   ir_expr *failure;
-  void *state; /* what one target's passes hand to each other */
+  PNT_LIST(const void *) simplified; /* the statements and expressions of the body when it was last simplified */
+  void *state;                       /* what one target's passes hand to each other */
 } pnt_lowering;
 
 /* One step of a pipeline. An optional one can be switched off by its name. */
@@ -57,6 +58,9 @@ ir_stmt *pnt_report_failure(pnt_lowering *lowering, size_t offset, ir_expr *valu
 ir_expr *pnt_element_position(pnt_lowering *lowering, const ir_expr *element, ir_expr *copy);
 /* The copy of every exclusive that belongs to the current thread of a nest. */
 ir_expr *pnt_exclusive_copy(pnt_lowering *lowering, const ir_nest *nest);
+
+/* pnt_simplify on the body, unless the passes since the last time have left it as it was. */
+void pnt_lowering_simplify(pnt_lowering *lowering);
 
 /* Passes on the region form that every target runs. */
 /* Skips, and reports, a nest whose run-time count passes @max_inner_dims. */

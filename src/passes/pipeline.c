@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "ir/walk.h"
+#include "passes/simplify.h"
 
 #include <string.h>
 
@@ -71,6 +72,42 @@ void pnt_after_pass(pnt_ctx *ctx, const pnt_pass_options *options, const char *p
   outside o = {.ctx = ctx};
   pnt_block_visit_exprs(block, note_outside, &o);
   pnt_ir_verify(ctx, block, &o.vars, form, pass);
+}
+
+typedef struct comparison {
+  pnt_lowering *lowering;
+  int at;
+  bool differs;
+} comparison;
+
+static void compare_node(comparison *c, const void *node) {
+  pnt_lowering *lowering = c->lowering;
+  if (c->at == lowering->simplified.count) pnt_push(lowering->ctx, &lowering->simplified, (const void *)NULL);
+  c->differs |= lowering->simplified.items[c->at] != node;
+  lowering->simplified.items[c->at++] = node;
+}
+
+/* Expressions are immutable, so their addresses tell whether they have changed. */
+static bool compare_stmt(ir_stmt *stmt, void *data) {
+  ir_expr **slots[IR_MAX_SLOTS];
+  int count = pnt_stmt_slots(stmt, slots);
+  compare_node(data, stmt);
+  for (int i = 0; i < count; ++i) compare_node(data, *slots[i]);
+  return true;
+}
+
+/* Remembers the body, and gives whether it differs from the one remembered. */
+static bool note_body(pnt_lowering *lowering) {
+  comparison c = {.lowering = lowering};
+  pnt_block_visit(&lowering->module->body, compare_stmt, &c);
+  compare_node(&c, lowering);
+  return c.differs;
+}
+
+void pnt_lowering_simplify(pnt_lowering *lowering) {
+  if (!note_body(lowering)) return;
+  pnt_simplify(lowering->ctx, &lowering->module->body);
+  note_body(lowering);
 }
 
 static void verify_module(const pnt_lowering *lowering, const pnt_pass *pass) {

@@ -137,6 +137,7 @@ static ir_expr *simplify_under(simplifier *s, ir_expr *expr, ir_expr *condition,
 static ir_expr *simplify_operand(simplifier *s, const ir_expr *expr, int index, ir_expr *first) {
   bool is_logical = expr->kind == IR_BINARY && (expr->op == IR_LOGICAL_AND || expr->op == IR_LOGICAL_OR);
   if (index == 0 || !(is_logical || expr->kind == IR_SELECT)) return simplify_expr(s, expr->args[index]);
+  if (expr->args[index]->kind == IR_INT || expr->args[index]->kind == IR_FLOAT) return expr->args[index];
   return simplify_under(s, expr->args[index], first, is_logical ? expr->op == IR_LOGICAL_AND : index == 1);
 }
 
@@ -219,6 +220,7 @@ static void splice(simplifier *s, ir_block *body, const ir_block *parent, ir_blo
 }
 
 static void simplify_branch(simplifier *s, ir_block *branch, ir_expr *condition, bool truth) {
+  if (branch->count == 0) return;
   int mark = pnt_facts_mark(s->facts);
   if (condition && !is_block_entered(s, branch)) pnt_facts_assume(s->facts, condition, truth);
   simplify_block(s, branch);
@@ -350,9 +352,9 @@ void pnt_simplify_given(pnt_facts *facts, ir_block *block) {
     s.position = 0;
     if (s.jumps.count > 0) find_entries(&s, block);
     simplify_block(&s, block);
-    bool removed = pnt_remove_unread(s.ctx, block);
+    pnt_remove_unread(s.ctx, block);
     pnt_mark_uses(block);
-    if (!s.changed && !(removed && round == 0)) break;
+    if (!s.changed) break;
   }
 }
 

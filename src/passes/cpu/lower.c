@@ -1,15 +1,11 @@
 /* The CPU's pipeline. A team is a loop body that one worker runs, and its threads are loops inside it. */
 #include "passes/cpu/cpu.h"
 
-#include "passes/simplify.h"
-
 void pnt_cpu_lower_arenas(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   ir_expr *bases[] = {pnt_expr_var(ctx, lowering->module->level[0]), pnt_expr_var(ctx, lowering->module->level[1])};
   pnt_lower_arenas(lowering, bases, pnt_expr_int(ctx, 0));
 }
-
-static void simplify(pnt_lowering *lowering) { pnt_simplify(lowering->ctx, &lowering->module->body); }
 
 static const pnt_pass passes[] = {
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
@@ -18,22 +14,22 @@ static const pnt_pass passes[] = {
     {"lower-arenas", pnt_cpu_lower_arenas, IR_FORM_REGION, false},
     {"place-arrays", pnt_cpu_place_arrays, IR_FORM_REGION, false},
     {"make-loops", pnt_cpu_make_loops, IR_FORM_REGION, false},
-    {"simplify", simplify, IR_FORM_REGION, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
 
     /* Bring the many spellings of a kernel to loops over ranges, with guards and subscripts that are formulas. */
     {"name-values", pnt_cpu_name_values, IR_FORM_REGION, true},
-    {"simplify", simplify, IR_FORM_REGION, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
     {"merge-strided", pnt_cpu_merge_strided, IR_FORM_REGION, true},
     {"split-digits", pnt_cpu_split_digits, IR_FORM_REGION, true},
     {"interchange", pnt_cpu_interchange, IR_FORM_REGION, true},
-    {"simplify", simplify, IR_FORM_REGION, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
 
     /* Take the guards out. Full tiles come first, since they keep constant trip counts. */
     {"full-tiles", pnt_cpu_version_full_tiles, IR_FORM_REGION, true},
-    {"simplify", simplify, IR_FORM_REGION, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
     {"bound-guards", pnt_cpu_bound_guards, IR_FORM_REGION, true},
     {"unroll-short", pnt_cpu_unroll_short, IR_FORM_REGION, true},
-    {"simplify", simplify, IR_FORM_REGION, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
 
     /* Move the work into vector registers. */
     {"promote", pnt_cpu_promote, IR_FORM_REGION, true},
@@ -42,7 +38,7 @@ static const pnt_pass passes[] = {
     /* These two go by the loops around an access, before any is dissolved or jammed. */
     {"stream", pnt_cpu_stream, IR_FORM_REGION, true},
     {"prefetch", pnt_cpu_prefetch, IR_FORM_REGION, true},
-    {"simplify", simplify, IR_FORM_REGION, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
     {"hoist-gathers", pnt_cpu_hoist_gathers, IR_FORM_REGION, true},
     {"jam", pnt_cpu_jam, IR_FORM_REGION, true},
     {"pace-prefetches", pnt_cpu_pace_prefetches, IR_FORM_REGION, true},
@@ -54,7 +50,7 @@ static const pnt_pass passes[] = {
     {"lower-scans", pnt_cpu_lower_scans, IR_FORM_REGION, false},
     {"simd", pnt_cpu_keep_simd, IR_FORM_REGION, false},
     {"loop-teams", pnt_cpu_loop_teams, IR_FORM_LOWERED, false},
-    {"simplify", simplify, IR_FORM_LOWERED, true},
+    {"simplify", pnt_lowering_simplify, IR_FORM_LOWERED, true},
 };
 
 const pnt_pipeline pnt_cpu_pipeline = {passes, PNT_COUNT(passes)};

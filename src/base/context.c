@@ -78,24 +78,52 @@ char *pnt_strndup(pnt_ctx *ctx, const char *text, size_t length) {
   return length ? memcpy(copy, text, length) : copy;
 }
 
-/* The printer joins strings thousands of times a kernel, and vsnprintf takes ten times as long over that. Gives NULL
- * for a format with anything but a few %s. */
+typedef struct piece {
+  const char *chars;
+  size_t length;
+  char digits[24];
+} piece;
+
+static void spell_number(piece *number, long long value) {
+  char *end = number->digits + sizeof number->digits, *at = end;
+  unsigned long long rest = value < 0 ? 0 - (unsigned long long)value : (unsigned long long)value;
+  do *--at = (char)('0' + rest % 10);
+  while (rest /= 10);
+  if (value < 0) *--at = '-';
+  number->chars = at;
+  number->length = (size_t)(end - at);
+}
+
+/* The printer joins strings and integers thousands of times a kernel, and vsnprintf takes ten times as long over that.
+ * Gives NULL for a format with anything but a few %s, %d and %lld. */
 static char *join(pnt_ctx *ctx, const char *format, va_list args) {
-  enum { MAX_PIECES = 16 };
-  struct {
-    const char *chars;
-    size_t length;
-  } pieces[MAX_PIECES];
-  size_t count = 0, total = 0;
+  piece pieces[16];
+  size_t total = 0;
+  int count = 0;
   for (const char *at = format; *at; total += pieces[count++].length) {
-    if (count == MAX_PIECES || (*at == '%' && at[1] != 's')) return NULL;
-    pieces[count].chars = *at == '%' ? va_arg(args, const char *) : at;
-    if (!pieces[count].chars) return NULL;
-    pieces[count].length = *at == '%' ? strlen(pieces[count].chars) : (size_t)(strchrnul(at, '%') - at);
-    at += *at == '%' ? 2 : pieces[count].length;
+    if (count == PNT_COUNT(pieces)) return NULL;
+    piece *next = &pieces[count];
+    if (*at != '%') {
+      next->chars = at;
+      at = strchrnul(at, '%');
+      next->length = (size_t)(at - next->chars);
+    } else if (at[1] == 's') {
+      next->chars = va_arg(args, const char *);
+      if (!next->chars) return NULL;
+      next->length = strlen(next->chars);
+      at += strlen("%s");
+    } else if (at[1] == 'd') {
+      spell_number(next, va_arg(args, int));
+      at += strlen("%d");
+    } else if (strncmp(at, "%lld", strlen("%lld")) == 0) {
+      spell_number(next, va_arg(args, long long));
+      at += strlen("%lld");
+    } else {
+      return NULL;
+    }
   }
   char *text = pnt_alloc(ctx, total + 1, 1), *end = text;
-  for (size_t i = 0; i < count; ++i) end = mempcpy(end, pieces[i].chars, pieces[i].length);
+  for (int i = 0; i < count; ++i) end = mempcpy(end, pieces[i].chars, pieces[i].length);
   return text;
 }
 

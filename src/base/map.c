@@ -15,7 +15,9 @@ struct pnt_map_entry {
 };
 
 static struct pnt_map_entry make_key(const void *key, size_t length) {
-  uint64_t hash = length == POINTER_KEY ? XXH3_64bits(&key, sizeof key) : XXH3_64bits(key, length);
+  /* Fibonacci hashing is enough for addresses, and they are most of the keys. */
+  uint64_t hash =
+      length == POINTER_KEY ? (uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15) >> 32 : XXH3_64bits(key, length);
   return (struct pnt_map_entry){key, length, hash, NULL};
 }
 
@@ -51,7 +53,13 @@ static void set(pnt_ctx *ctx, pnt_map *map, struct pnt_map_entry wanted, void *v
   entry->value = value;
 }
 
-void *pnt_map_get(const pnt_map *map, const void *key) { return get(map, make_key(key, POINTER_KEY)); }
+void *pnt_map_get(const pnt_map *map, const void *key) {
+  if (map->count == 0) return NULL;
+  for (size_t i = make_key(key, POINTER_KEY).hash;; ++i) {
+    const struct pnt_map_entry *entry = &map->entries[i & (map->capacity - 1)];
+    if (entry->key == key || !entry->key) return entry->value;
+  }
+}
 
 void pnt_map_set(pnt_ctx *ctx, pnt_map *map, const void *key, void *value) {
   set(ctx, map, make_key(key, POINTER_KEY), value);

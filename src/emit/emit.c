@@ -141,7 +141,9 @@ const char *pnt_emit(pnt_ctx *ctx, const ir_module *module, const pnt_target *ta
     size_t length = parts[i]->length;
     if (length == 0) continue;
     while (length > 0 && parts[i]->chars[length - 1] == '\n') --length;
-    pnt_text_printf(&file, "\n%.*s\n", (int)length, parts[i]->chars);
+    pnt_text_put(&file, "\n");
+    pnt_text_append(&file, parts[i]->chars, length);
+    pnt_text_put(&file, "\n");
   }
   return pnt_text_string(&file);
 }

@@ -18,7 +18,7 @@ static const char marker[] = "\n//:";
 
 static section find_in(const char *prelude, const char *key) {
   size_t length = strlen(key);
-  for (const char *at = strstr(prelude, marker); at;) {
+  for (const char *at = strstr(prelude, key) ? strstr(prelude, marker) : NULL; at;) {
     const char *keys = at + strlen(marker), *text = strchr(keys, '\n') + 1;
     at = strstr(text, marker);
     for (const char *word = keys; word < text; word += 1 + strcspn(word, " \n"))

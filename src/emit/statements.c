@@ -13,7 +13,9 @@ void pnt_emit_line(printer *p, const char *format, ...) {
   va_start(args, format);
   const char *text = pnt_vformat(p->ctx, format, args);
   va_end(args);
-  pnt_text_printf(&p->body, "%*s%s\n", 2 * p->depth, "", text);
+  for (int level = 0; level < p->depth; ++level) pnt_text_append(&p->body, "  ", 2);
+  pnt_text_put(&p->body, text);
+  pnt_text_put(&p->body, "\n");
 }
 
 static const char *value_text(printer *p, const ir_expr *expr) { return pnt_spell(&p->style, expr, IR_RANK_ASSIGN); }

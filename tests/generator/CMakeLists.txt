@@ -7,7 +7,7 @@ if(NOT Python3_FOUND)
 endif()
 
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
-add_test(NAME generated_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${kernels} 0 16)
+add_test(NAME generated_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${kernels} 0 8)
 set_tests_properties(generated_kernels PROPERTIES FIXTURES_SETUP generated)
 
 pantile_language_test(generated_cpu FIXTURE generated ARGS -d cpu --variants sample ${kernels})

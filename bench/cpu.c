@@ -14,7 +14,7 @@
 static const char about[] =
     "Times Pantile on the CPU against C with OpenMP, OpenCL, Kokkos and OCCA.\n"
     "Workloads: transpose transpose-4000 sum convolve sgemm histogram scan spectral copy fma launch\n"
-    "           stencil nbody softmax bitonic kmeans life uneven\n"
+    "           stencil nbody softmax bitonic kmeans life pathfinder spmv haar median uneven\n"
     "           source-to-c cold-build cached-build reduce team-scan team-alloc many-teams large-team\n"
     "Peers: pantile pantile-general pantile-1-worker pantile-by-hand c c-unguarded plain machine cc\n"
     "       kokkos kokkos-unguarded occa occa-unguarded (where they are installed)\n"
@@ -22,6 +22,9 @@ static const char about[] =
 
 /* A side at which rows do not fall on the same cache sets, as they do at 4096. */
 enum { OTHER_TRANSPOSE_SIZE = 4000 };
+
+/* The workloads that spend their time in the core, not on memory. */
+#define COMPUTE_BOUND "sgemm,histogram"
 
 typedef struct devices {
   pnt_device *main, *one_worker;
@@ -136,14 +139,21 @@ static void compare_opencl(bench_suite *suite, pnt_device *device) {
 
 static void compare(bench_suite *suite, const devices *all) {
   const char *series = "workloads";
-  bench_suite_compare(suite, series, "pantile", "c", "Pantile against the same source as C with OpenMP");
   bench_suite_compare(suite, series, "pantile", "c,c-unguarded,kokkos*,occa*,opencl:*",
-                      "Pantile against the fastest peer, guards removed by hand");
-  bench_suite_compare(suite, series, "pantile", "plain", "Pantile against a plain OpenMP loop");
-  bench_suite_compare(suite, series, "pantile-general", "pantile", "the general variant against the specialised");
+                      "Pantile against the fastest peer, unguarded too (target 1.5)");
+  bench_suite_compare(suite, series, "pantile", "c", "Pantile against the same source as C with OpenMP (target 4)");
+  bench_suite_compare(suite, series, "pantile-general", "pantile",
+                      "the general variant against the specialised (target 0.7)");
+  bench_suite_compare(suite, COMPUTE_BOUND, "pantile", "pantile-1-worker",
+                      "all workers against one, compute-bound (target 1.8 for two)");
   bench_suite_compare(suite, series, "pantile", "pantile-1-worker", "all workers against one");
+  bench_suite_compare(suite, series, "pantile", "roofline", "Pantile's share of the roofline");
+  bench_suite_compare(suite, series, "pantile", "plain", "Pantile against a plain OpenMP loop");
+  bench_suite_compare(suite, series, "pantile", "kokkos*", "Pantile against Kokkos at its best");
+  bench_suite_compare(suite, series, "pantile", "occa*", "Pantile against OCCA at its best");
+  bench_suite_compare(suite, series, "pantile", "opencl:*", "Pantile against OpenCL at its best");
   bench_suite_compare(suite, "uneven", "pantile", "pantile-1-worker", "all workers against one, on unequal teams");
-  bench_suite_compare(suite, "others", "pantile", "c", "other kernels against the same source as C");
+  bench_suite_compare(suite, "others", "pantile", "c", "other kernels against the same source as C (target 3)");
   bench_suite_compare(suite, "cold-build", "pantile", "cc", "a cold build against the C compiler alone");
   for (size_t i = 0; i < all->opencl.count; i++) compare_opencl(suite, all->opencl.items[i]);
 }

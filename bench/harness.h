@@ -69,7 +69,8 @@ void bench_race_run(bench_race *race);
 
 /* The best median in a race that has run among the peers that match the patterns, or 0. */
 double bench_suite_best_ms(const bench_suite *suite, const char *workload, const char *peers);
-/* Prints and records how many times as fast `subject` is as the fastest of `peers`, over a series. */
+/* Prints and records how many times as fast `subject` is as the fastest of `peers`, over a series, or over the races
+ * named between commas. The peer "roofline" takes the least time that the machine allows. */
 void bench_suite_compare(bench_suite *suite, const char *series, const char *subject, const char *peers,
                          const char *label);
 

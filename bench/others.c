@@ -99,6 +99,68 @@ static void make_life(bench_problem *problem, size_t n) {
   }
 }
 
+static int least(int a, int b) { return a < b ? a : b; }
+
+static void make_pathfinder(bench_problem *problem, size_t cols) {
+  const size_t rows = (size_t)problem->sizes[1];
+  const int *costs = bench_problem_add(problem, PNT_I32, rows * cols, 10);
+  int *out = bench_problem_add(problem, PNT_I32, cols, 0);
+  for (size_t row = 0; row < rows; row++) {
+    int left = out[0];
+    for (size_t x = 0; x < cols; x++) {
+      const int here = out[x];
+      out[x] = least(least(left, here), x + 1 < cols ? out[x + 1] : here) + costs[row * cols + x];
+      left = here;
+    }
+  }
+}
+
+static void make_spmv(bench_problem *problem, size_t n) {
+  const size_t entries = n * (size_t)problem->sizes[1];
+  const double *values = bench_problem_add(problem, PNT_F64, entries, 16);
+  const unsigned *offsets = bench_problem_add(problem, PNT_U32, entries, __builtin_ctz(BENCH_REACH));
+  const double *x = bench_problem_add(problem, PNT_F64, n, 16);
+  double *y = bench_problem_add(problem, PNT_F64, n, 0);
+  for (size_t i = 0; i < entries; i++)
+    if (i % n + offsets[i] < n) y[i % n] += values[i] * x[i % n + offsets[i]];
+  problem->flops = 4.0 * (double)entries;
+}
+
+/* A difference is the sum over the left half of a span less that over the right, divided by the span. */
+static void make_haar(bench_problem *problem, size_t runs) {
+  enum { RUN = 2 * BENCH_BLOCK };
+  const float *in = bench_problem_add(problem, PNT_F32, runs * RUN, 10);
+  float *out = bench_problem_add(problem, PNT_F32, runs * RUN, 0);
+#pragma omp parallel for
+  for (size_t base = 0; base < runs * RUN; base += RUN) {
+    float before[RUN + 1] = {0};
+    for (size_t i = 0; i < RUN; i++) before[i + 1] = before[i] + in[base + i];
+    out[base] = before[RUN] / RUN;
+    for (size_t span = RUN; span > 1; span /= 2)
+      for (size_t i = 0; i < RUN / span; i++)
+        out[base + RUN / span + i] =
+            (2 * before[i * span + span / 2] - before[i * span] - before[(i + 1) * span]) / (float)span;
+  }
+}
+
+static size_t clamped(size_t plus_one, size_t n) { return plus_one == 0 ? 0 : plus_one > n ? n - 1 : plus_one - 1; }
+
+/* The median is the largest value that at most four lie below. */
+static void make_median(bench_problem *problem, size_t n) {
+  const int *in = bench_problem_add(problem, PNT_I32, n * n, 12);
+  int *out = bench_problem_add(problem, PNT_I32, n * n, 0);
+#pragma omp parallel for
+  for (size_t at = 0; at < n * n; at++) {
+    int values[9];
+    for (size_t i = 0; i < 9; i++) values[i] = in[clamped(at / n + i / 3, n) * n + clamped(at % n + i % 3, n)];
+    for (size_t i = 0; i < 9; i++) {
+      int below = 0;
+      for (size_t j = 0; j < 9; j++) below += values[j] < values[i];
+      if (below <= 4 && values[i] > out[at]) out[at] = values[i];
+    }
+  }
+}
+
 /* The first eighth of the teams have nearly all of the work. */
 static void make_uneven(bench_problem *problem, size_t teams) {
   enum { HEAVY = 1000 };
@@ -126,6 +188,10 @@ static const struct other {
     [BENCH_BITONIC] = {"bitonic", "others", make_bitonic, BENCH_BLOCK, {1 << 19}, {5001}},
     [BENCH_KMEANS] = {"kmeans", "others", make_kmeans, BENCH_BLOCK, {500000, BENCH_CENTRES}, {5001, BENCH_CENTRES}},
     [BENCH_LIFE] = {"life", "others", make_life, BENCH_TILE, {4096}, {101}},
+    [BENCH_PATHFINDER] = {"pathfinder", "others", make_pathfinder, BENCH_BLOCK, {400000, 20}, {1001, 20}},
+    [BENCH_SPMV] = {"spmv", "others", make_spmv, BENCH_SMALL_BLOCK, {200000, 12}, {1001, 5}},
+    [BENCH_HAAR] = {"haar", "others", make_haar, BENCH_BLOCK, {8192}, {7}},
+    [BENCH_MEDIAN] = {"median", "others", make_median, BENCH_TILE, {1500}, {101}},
     [BENCH_UNEVEN] = {"uneven", "uneven", make_uneven, BENCH_BLOCK, {2048}, {37}},
 };
 

@@ -12,13 +12,17 @@ typedef enum bench_other {
   BENCH_BITONIC,
   BENCH_KMEANS,
   BENCH_LIFE,
+  BENCH_PATHFINDER,
+  BENCH_SPMV,
+  BENCH_HAAR,
+  BENCH_MEDIAN,
   BENCH_UNEVEN,
   BENCH_OTHER_COUNT
 } bench_other;
 
 /* Their tiles are BENCH_TILE, BENCH_BLOCK and these. */
 enum { BENCH_SMALL_TILE = 16, BENCH_SMALL_BLOCK = 128 };
-enum { BENCH_DIMENSIONS = 8, BENCH_CENTRES = 32 };
+enum { BENCH_DIMENSIONS = 8, BENCH_CENTRES = 32, BENCH_REACH = 256 };
 
 const char *bench_other_name(bench_other other);
 /* The kernels that it shares a mean with. */

@@ -87,11 +87,11 @@ static void measure(bench_race *race) {
 
 /* ---- Reporting ---- */
 
-/* The least time that the machine's peaks allow, as a share of the time taken; 0 if they are not known. */
-static double roofline_share(const bench_race *race, const bench_entry *entry) {
+/* The least time that the machine's peaks allow; 0 if they are not known. */
+static double roofline_ms(const bench_race *race) {
   const bench_suite *suite = race->suite;
   if (suite->peak_bytes == 0 || suite->peak_flops == 0) return 0;
-  return fmax(race->bytes / suite->peak_bytes, race->flops / suite->peak_flops) * 1e3 / entry->median_ms;
+  return fmax(race->bytes / suite->peak_bytes, race->flops / suite->peak_flops) * 1e3;
 }
 
 static void record(const bench_race *race) {
@@ -108,8 +108,9 @@ static void record(const bench_race *race) {
     json_object_set_new(object, "most_ms", json_real(entry->times[race->suite->rounds - 1]));
   }
   bench_suite_record(race->suite, "races",
-                     json_pack("{s:s, s:s?, s:f, s:f, s:o}", "name", race->name, "series", race->series, "bytes",
-                               race->bytes, "flops", race->flops, "entries", entries));
+                     json_pack("{s:s, s:s?, s:f, s:f, s:f, s:o}", "name", race->name, "series", race->series, "bytes",
+                               race->bytes, "flops", race->flops, "roofline_ms", roofline_ms(race), "entries",
+                               entries));
 }
 
 static void print_figure(double value, int width, int decimals) {
@@ -130,7 +131,7 @@ static void print(const bench_race *race) {
     print_figure(base_ms > 0 ? entry->median_ms / base_ms : 0, 7, 2);
     print_figure(race->bytes / entry->median_ms / 1e6, 8, 1);
     print_figure(race->flops / entry->median_ms / 1e6, 8, 1);
-    print_figure(100 * roofline_share(race, entry), 10, 0);
+    print_figure(100 * roofline_ms(race) / entry->median_ms, 10, 0);
     putchar('\n');
   }
 }

@@ -73,6 +73,7 @@ static const char *string_at(const json_t *object, const char *key) {
 }
 
 static double best_ms(const json_t *race, const char *peers) {
+  if (!strcmp(peers, "roofline")) return json_number_value(json_object_get(race, "roofline_ms"));
   double best = 0;
   size_t index;
   const json_t *entry;
@@ -101,7 +102,8 @@ void bench_suite_compare(bench_suite *suite, const char *series, const char *sub
   const json_t *race;
   json_array_foreach(json_object_get(suite->results, "races"), index, race) {
     double ours = best_ms(race, subject), theirs = best_ms(race, peers);
-    if (strcmp(string_at(race, "series"), series) != 0 || ours == 0 || theirs == 0) continue;
+    bool belongs = matches(series, string_at(race, strchr(series, ',') ? "name" : "series"));
+    if (!belongs || ours == 0 || theirs == 0) continue;
     count++;
     log_sum += log(theirs / ours);
     if (theirs / ours >= worst) continue;

@@ -217,6 +217,117 @@ static void life(const int *sizes, void *const *arrays) {
     for (int x0 = 0; x0 < n; x0 += TILE) life_tile(n, y0, x0, arrays[0], arrays[1]);
 }
 
+static int min(int a, int b) { return a < b ? a : b; }
+static int max(int a, int b) { return a > b ? a : b; }
+
+static void pathfinder_strip(int cols, int rows, int left, const int *restrict costs, int *restrict out) {
+  int before[BLOCK], after[BLOCK];
+  for (int t = 0; t < BLOCK; ++t) {
+    const int x = left + t;
+    before[t] = x >= 0 && x < cols ? costs[x] : 1 << 30;
+  }
+  for (int row = 1; row < rows; ++row) {
+    for (int t = 0; t < BLOCK; ++t) {
+      const int x = left + t;
+      after[t] = before[t];
+      if (t >= row && t < BLOCK - row && x >= 0 && x < cols)
+        after[t] = min(min(before[t - 1], before[t + 1]), before[t]) + costs[(long)row * cols + x];
+    }
+    for (int t = 0; t < BLOCK; ++t) before[t] = after[t];
+  }
+  for (int t = 0; t < BLOCK; ++t)
+    if (t >= rows - 1 && t <= BLOCK - rows && left + t < cols) out[left + t] = before[t];
+}
+
+static void pathfinder(const int *sizes, void *const *arrays) {
+  const int cols = sizes[0], rows = sizes[1], useful = BLOCK - 2 * (rows - 1);
+#pragma omp parallel for
+  for (int b = 0; b < (cols + useful - 1) / useful; ++b)
+    pathfinder_strip(cols, rows, b * useful - (rows - 1), arrays[0], arrays[1]);
+}
+
+static void spmv_rows(unsigned n, unsigned width, unsigned first, const double *restrict values,
+                      const unsigned *restrict offsets, const double *restrict x, double *restrict y) {
+  enum { B = SMALL_BLOCK };
+  double window[B + BENCH_REACH];
+  for (unsigned t = 0; t < B; ++t)
+    for (unsigned i = t; i < B + BENCH_REACH; i += B) window[i] = first + i < n ? x[first + i] : 0.0;
+  for (unsigned t = 0; t < B; ++t) {
+    const unsigned row = first + t;
+    if (row < n) {
+      double total = 0.0;
+      for (unsigned k = 0; k < width; ++k) total += values[k * n + row] * window[t + offsets[k * n + row]];
+      y[row] = total;
+    }
+  }
+}
+
+static void spmv(const int *sizes, void *const *arrays) {
+  const unsigned n = (unsigned)sizes[0], width = (unsigned)sizes[1];
+#pragma omp parallel for
+  for (unsigned first = 0; first < n; first += SMALL_BLOCK)
+    spmv_rows(n, width, first, arrays[0], arrays[1], arrays[2], arrays[3]);
+}
+
+static void haar_run(long base, const float *restrict in, float *restrict out) {
+  float s[2 * BLOCK], mean[BLOCK];
+  for (int t = 0; t < BLOCK; ++t) {
+    s[t] = in[base + t];
+    s[t + BLOCK] = in[base + t + BLOCK];
+  }
+  for (int pairs = BLOCK; pairs > 0; pairs /= 2) {
+    for (int t = 0; t < BLOCK; ++t)
+      if (t < pairs) {
+        const float a = s[2L * t], b = s[2 * t + 1];
+        mean[t] = (a + b) * 0.5F;
+        out[base + pairs + t] = (a - b) * 0.5F;
+      }
+    for (int t = 0; t < BLOCK; ++t)
+      if (t < pairs) s[t] = mean[t];
+  }
+  for (int t = 0; t < BLOCK; ++t)
+    if (!t) out[base] = s[0];
+}
+
+static void haar(const int *sizes, void *const *arrays) {
+#pragma omp parallel for
+  for (long run = 0; run < sizes[0]; ++run) haar_run(run * 2 * BLOCK, arrays[0], arrays[1]);
+}
+
+static void order(int *low, int *high) {
+  if (*low > *high) {
+    const int other = *low;
+    *low = *high;
+    *high = other;
+  }
+}
+
+static void median_tile(int n, int gy, int gx, const int *restrict in, int *restrict out) {
+  int pixels[TILE][TILE];
+  for (int ty = 0; ty < TILE; ++ty)
+    for (int tx = 0; tx < TILE; ++tx) {
+      const int y = gy * (TILE - 2) + ty - 1, x = gx * (TILE - 2) + tx - 1;
+      pixels[ty][tx] = in[min(max(y, 0), n - 1) * n + min(max(x, 0), n - 1)];
+    }
+  for (int ty = 0; ty < TILE; ++ty)
+    for (int tx = 0; tx < TILE; ++tx) {
+      const int y = gy * (TILE - 2) + ty - 1, x = gx * (TILE - 2) + tx - 1;
+      if (ty == 0 || tx == 0 || ty == TILE - 1 || tx == TILE - 1 || y >= n || x >= n) continue;
+      int v[9];
+      for (int i = 0; i < 9; ++i) v[i] = pixels[ty + i / 3 - 1][tx + i % 3 - 1];
+      for (int i = 0; i < 5; ++i)
+        for (int j = i + 1; j < 9; ++j) order(&v[i], &v[j]);
+      out[y * n + x] = v[4];
+    }
+}
+
+static void median(const int *sizes, void *const *arrays) {
+  const int n = sizes[0], tiles = (n + TILE - 3) / (TILE - 2);
+#pragma omp parallel for
+  for (int gy = 0; gy < tiles; ++gy)
+    for (int gx = 0; gx < tiles; ++gx) median_tile(n, gy, gx, arrays[0], arrays[1]);
+}
+
 static void uneven(const int *sizes, void *const *arrays) {
   const int *restrict steps = arrays[0];
   unsigned *restrict out = arrays[1];
@@ -230,5 +341,6 @@ static void uneven(const int *sizes, void *const *arrays) {
 }
 
 bench_c_fn *const PEERS[] = {
-    [BENCH_STENCIL] = stencil, [BENCH_NBODY] = nbody, [BENCH_SOFTMAX] = softmax, [BENCH_BITONIC] = bitonic,
-    [BENCH_KMEANS] = kmeans,   [BENCH_LIFE] = life,   [BENCH_UNEVEN] = uneven};
+    [BENCH_STENCIL] = stencil, [BENCH_NBODY] = nbody,   [BENCH_SOFTMAX] = softmax,       [BENCH_BITONIC] = bitonic,
+    [BENCH_KMEANS] = kmeans,   [BENCH_LIFE] = life,     [BENCH_PATHFINDER] = pathfinder, [BENCH_SPMV] = spmv,
+    [BENCH_HAAR] = haar,       [BENCH_MEDIAN] = median, [BENCH_UNEVEN] = uneven};

@@ -174,11 +174,13 @@ static run find_run(widener *w, ir_expr *place) {
   run r = {0};
   int side = 0;
   if (place->kind != IR_INDEX || wide_root(w, place)) return r;
-  if (is_uniform(w, place->args[0]) && pnt_widen_permuted(w, place->args[1], &side)) {
-    ir_expr *flip = place->args[1]->args[side], *index = place->args[1]->args[!side];
+  ir_expr *subscript = place->args[1], *bare = subscript;
+  if (bare->kind == IR_CAST && is_index_type(bare->type)) bare = bare->args[0];
+  if (is_uniform(w, place->args[0]) && pnt_widen_permuted(w, bare, &side)) {
+    ir_expr *flip = bare->args[side], *index = bare->args[!side];
     ir_expr *group =
         pnt_expr_binary(ctx, IR_XOR, index, pnt_expr_binary(ctx, IR_AND, flip, pnt_expr_int(ctx, -w->lanes)));
-    return (run){pnt_expr_index(ctx, place->args[0], group),
+    return (run){pnt_expr_index(ctx, place->args[0], pnt_expr_cast(ctx, subscript->type, group)),
                  pnt_expr_binary(ctx, IR_AND, flip, pnt_expr_int(ctx, w->lanes - 1)), NULL};
   }
   ir_expr *slope = pnt_spread_slope(w->spread, pnt_expr_address(ctx, place), false);

@@ -3,6 +3,12 @@
 #include "commands.h"
 #include "report.h"
 
+#include <string.h>
+
+bool cli_explain_is_cpu(const cli_job *job) {
+  return strncmp(pnt_device_get_info(job->device)->name, "cpu", strlen("cpu")) == 0;
+}
+
 static int explain(const cli_options *options) {
   cli_job job = cli_job_open(options);
   pnt_plan *plan;

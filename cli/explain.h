@@ -11,5 +11,6 @@ void cli_explain_map(const pnt_plan *plan, size_t launch, int level);
 
 /* What stands for an array in the map. */
 char cli_explain_symbol(size_t array);
+bool cli_explain_is_cpu(const cli_job *job);
 
 #endif

@@ -113,7 +113,7 @@ static void print_launch(const cli_job *job, const pnt_plan *plan, size_t index,
   if (repeats) printf(", and %zu more like it", repeats);
   putchar('\n');
   print_teams(launch, pnt_device_get_info(job->device));
-  print_nests(plan, index, !pnt_device_get_info(job->device)->max_block);
+  print_nests(plan, index, cli_explain_is_cpu(job));
   print_arrays(plan, index);
   cli_explain_map(plan, index, 0);
   cli_explain_map(plan, index, 1);

@@ -230,7 +230,7 @@ pnt_status pnt_plan_scalar_nests(const pnt_plan *plan, size_t launch,
   PNT_REQUIRE(plan);
   PNT_REQUIRE(visit);
   if (launch >= pnt_plan_launch_count(plan)) return pnt_fail(PNT_ERROR_ARGUMENT, "the plan has no launch %zu", launch);
-  if (plan->target.dialect != PNT_DIALECT_C) return PNT_OK;
+  if (plan->target.dialect != PNT_DIALECT_C || pnt_device_checks(plan->kernel->device)) return PNT_OK;
   pnt_ctx ctx = {0};
   trial_lowering trial = {.plan = plan, .launch = &plan->launches.items[launch]};
   pnt_status status = pnt_ctx_run(&ctx, lower_launch, &trial);

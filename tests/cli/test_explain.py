@@ -46,6 +46,7 @@ class ExplainTest(CommandTest):
         self.assertEqual(verdicts(""), [(True, None), (True, None), (False, "it prints")])
         self.assertEqual(verdicts("--disable-passes vectorize")[0], (False, "the pass is switched off"))
         self.assertEqual(verdicts("--arch sm_90"), [(None, None)] * 3)
+        self.assertEqual(verdicts("-d check"), [(None, None)] * 3)
         text = self.pantile("explain mixed.okl n=32").stdout
         self.assertIn("line 4: 32 x 32 threads, vectorised\n", text)
         self.assertIn("line 7: 32 threads, not vectorised: it prints\n", text)

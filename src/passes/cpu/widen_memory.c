@@ -1,6 +1,8 @@
 /* Widens loads and stores. Where the lanes' elements are adjacent, in order or permuted, one vector access serves.
- * Anything else is done a lane at a time, from an expression for that lane. */
+ * A load with a small stride takes a few. Anything else is done a lane at a time, from an expression for that lane. */
 #include "passes/cpu/widen.h"
+
+enum { MAX_INTERLEAVED = 4 };
 
 static bool is_uniform(const widener *w, ir_expr *expr) { return pnt_spread_is_uniform(w->spread, expr); }
 static void emit(widener *w, ir_stmt *stmt) { pnt_push(w->ctx, w->out, stmt); }
@@ -257,6 +259,34 @@ static void store_run(widener *w, const run *r, ir_expr *value) {
   emit(w, pnt_stmt_eval(ctx, pnt_vector_call(ctx, IR_STORE_IF, pnt_type_scalar(IR_VOID), 3, args)));
 }
 
+/* Every second, third or fourth element is picked from whole vectors, which end with the last lane's. NULL if the place
+ * is of another kind. */
+static ir_expr *load_interleaved(widener *w, ir_expr *place) {
+  pnt_ctx *ctx = w->ctx;
+  if (w->obstacle || w->branch->mask || w->lanes < 4 || place->kind != IR_INDEX || wide_root(w, place) ||
+      place->type->kind == IR_BOOL || place->type->is_volatile)
+    return NULL;
+  ir_expr *slope = pnt_spread_slope(w->spread, pnt_expr_address(ctx, place), true);
+  int64_t bytes = pnt_type_bytes(place->type);
+  if (!slope || slope->kind != IR_INT || bytes < 4 || slope->integer % bytes != 0 || slope->integer < 2 * bytes ||
+      slope->integer > MAX_INTERLEAVED * bytes)
+    return NULL;
+  int stride = (int)(slope->integer / bytes), lanes = w->lanes, from[PNT_MAX_LANES];
+  ir_expr *result = NULL;
+  for (int part = 0; part < stride; ++part) {
+    int start = part + 1 < stride ? part * lanes : stride * (lanes - 1) + 1 - lanes;
+    ir_expr *first = pnt_expr_index(ctx, pnt_expr_address(ctx, place), pnt_expr_int(ctx, start));
+    ir_expr *vector = pnt_block_let(ctx, w->out, "run", pnt_vector_at(ctx, first, lanes));
+    for (int i = 0; i < lanes; ++i) {
+      int at = i * stride - start;
+      from[i] = at >= 0 && at < lanes ? lanes + at : part == 1 ? i * stride % lanes : i;
+    }
+    result = result ? pnt_vector_permute(ctx, result, vector, from) : vector;
+  }
+  pnt_widen_charge(w, 2.0 * stride, 1);
+  return result;
+}
+
 /* ---- Loads and stores ---- */
 
 static bool has_uniform_subscripts(const widener *w, ir_expr *place) {
@@ -287,6 +317,8 @@ ir_expr *pnt_widen_load(widener *w, ir_expr *place) {
   if (wide_root(w, place) && has_uniform_subscripts(w, place)) return wide_place(w, place, NULL);
   run r = w->obstacle ? (run){0} : find_run(w, place);
   if (!r.first) {
+    ir_expr *picked = load_interleaved(w, place);
+    if (picked) return picked;
     charge_lanes(w, place);
     return gather(w, pnt_widen_freeze(w, place, true), w->branch->mask);
   }

@@ -8,11 +8,13 @@
 #include "passes/reshape.h"
 #include "passes/simplify.h"
 
-enum { MAX_TRIPS = 32, MAX_NODES = 6000, MAX_WORK = 10 * MAX_NODES };
+/* A CPU makes several versions of each nest, so its budget is smaller. */
+enum { MAX_TRIPS = 32, MAX_GPU_NODES = 6000, MAX_CPU_NODES = 1600, MAX_WORK = 10 * MAX_GPU_NODES };
 
 typedef struct unroller {
   pnt_ctx *ctx;
   const ir_region *region;
+  bool is_for_cpu;
   pnt_map values;
   ir_vars known; /* every variable that has been in `values` */
   int nodes;     /* in the copies that are kept */
@@ -61,7 +63,7 @@ static bool is_worth_unrolling(const unroller *u, const ir_stmt *loop) {
   pnt_block_visit(&loop->body, find_exit, &exits);
   if (exits || loop->marks->unroll == 1 || !pnt_block_contains(&loop->body, IR_NEST)) return false;
   if (loop->kind == IR_LOOP) return loop->value != NULL;
-  use_search search = {u, loop->var, loop->marks->unroll != 0};
+  use_search search = {u, loop->var, u->is_for_cpu || loop->marks->unroll != 0};
   pnt_block_visit_exprs(&loop->body, find_exclusive_subscript, &search);
   return search.found;
 }
@@ -82,7 +84,9 @@ static bool run_trips(unroller *u, const ir_stmt *loop, ir_block *out) {
   ir_expr *index = range ? pnt_expr_substitute(ctx, range->begin, &u->values) : NULL;
   ir_expr *end = range ? pnt_expr_substitute(ctx, range->end, &u->values) : NULL;
   ir_expr *step = range ? pnt_expr_substitute(ctx, range->step, &u->values) : NULL;
-  for (int trip = 0; trip <= MAX_TRIPS && u->nodes <= MAX_NODES && u->work <= MAX_WORK; ++trip) {
+  for (int trip = 0;
+       trip <= MAX_TRIPS && u->nodes <= (u->is_for_cpu ? MAX_CPU_NODES : MAX_GPU_NODES) && u->work <= MAX_WORK;
+       ++trip) {
     ir_expr *goes_on =
         range ? pnt_expr_binary(ctx, range->compare, index, end) : pnt_expr_substitute(ctx, loop->value, &u->values);
     if (goes_on->kind != IR_INT) return false;
@@ -161,7 +165,8 @@ void pnt_unroll_team_loops(pnt_lowering *lowering) {
   /* The end of a loop's body releases allocations more surely than that of a plain block. */
   if (arenas[0][0].used || arenas[1][0].used || pnt_block_contains(body, IR_LABEL)) return;
   pnt_mark_uses(body);
-  unroller u = {.ctx = lowering->ctx, .region = lowering->region};
+  unroller u = {
+      .ctx = lowering->ctx, .region = lowering->region, .is_for_cpu = lowering->target->dialect == PNT_DIALECT_C};
   ir_stmt *teams = body->items[body->count - 1];
   teams->body = run_block(&u, teams->body);
   if (u.nodes > 0) pnt_simplify(lowering->ctx, body);

@@ -5,8 +5,8 @@
 #include "passes/lowering.h"
 
 /* On the region form: unrolls each small team-level loop whose course follows from constants, such as a tree's
- * `for (s = 128; s > 0; s /= 2)`, and writes the values of the team's variables into each copy. A loop that merely
- * counts is unrolled only if it picks elements of an exclusive, or if its author asks. */
+ * `for (s = 128; s > 0; s /= 2)`, and writes the values of the team's variables into each copy. On a GPU a loop that
+ * merely counts is unrolled only if it picks elements of an exclusive, or if its author asks. */
 void pnt_unroll_team_loops(pnt_lowering *lowering);
 
 #endif

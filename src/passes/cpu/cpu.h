@@ -47,6 +47,7 @@ void pnt_cpu_unroll_short(pnt_lowering *lowering);
 void pnt_cpu_promote(pnt_lowering *lowering);
 void pnt_cpu_transpose_blocks(pnt_lowering *lowering);
 void pnt_cpu_vectorize(pnt_lowering *lowering);
+void pnt_cpu_align_loads(pnt_lowering *lowering);
 void pnt_cpu_hoist_gathers(pnt_lowering *lowering);
 void pnt_cpu_jam(pnt_lowering *lowering);
 void pnt_cpu_prefetch(pnt_lowering *lowering);

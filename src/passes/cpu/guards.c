@@ -35,13 +35,26 @@ static bool as_linear(const bounder *b, ir_expr *expr, int64_t *factor, ir_expr 
     else if (!pnt_scope_is_invariant(&b->scope, atom)) return false;
   }
   *rest = pnt_expr_replace(ctx, expr, b->loop->var, pnt_expr_int(ctx, 0));
-  if (!pnt_scope_is_invariant(&b->scope, *rest)) return false;
-  /* Far beyond any index, and near enough to add and subtract. */
-  ir_expr *far = pnt_expr_long(ctx, INT64_C(1) << 61);
-  if (expr->type->kind >= IR_I64) *rest = pnt_expr_min(ctx, *rest, far);
-  if (expr->type->kind == IR_I64) *rest = pnt_expr_max(ctx, *rest, pnt_expr_unary(ctx, IR_NEG, far));
-  *rest = pnt_expr_cast(ctx, far->type, *rest);
-  return true;
+  return pnt_scope_is_invariant(&b->scope, *rest);
+}
+
+static bool is_small(const ir_expr *expr) {
+  if (expr->kind == IR_INT)
+    return expr->integer >= (expr->type->kind == IR_U64 ? 0 : INT32_MIN) && expr->integer <= INT32_MAX;
+  return expr->type->kind < IR_I64 ||
+         (expr->kind == IR_CAST && expr->type->kind == IR_I64 && expr->args[0]->type->kind < IR_I64);
+}
+
+/* a - b as a long, or something as far beyond any index where that might not fit. */
+static ir_expr *difference(pnt_ctx *ctx, ir_expr *a, ir_expr *b) {
+  const ir_type *wide = pnt_type_scalar(IR_I64), *bits = pnt_type_scalar(IR_U64);
+  if (is_small(a) && is_small(b))
+    return pnt_expr_binary(ctx, IR_SUB, pnt_expr_cast(ctx, wide, a), pnt_expr_cast(ctx, wide, b));
+  ir_expr *far = pnt_expr_long(ctx, INT64_C(1) << 61), *x = pnt_expr_cast(ctx, bits, a),
+          *y = pnt_expr_cast(ctx, bits, b);
+  ir_expr *above = pnt_expr_cast(ctx, wide, pnt_expr_min(ctx, pnt_expr_binary(ctx, IR_SUB, x, y), far));
+  ir_expr *below = pnt_expr_cast(ctx, wide, pnt_expr_min(ctx, pnt_expr_binary(ctx, IR_SUB, y, x), far));
+  return pnt_expr_select(ctx, pnt_expr_binary(ctx, IR_GE, a, b), above, pnt_expr_unary(ctx, IR_NEG, below));
 }
 
 static bool as_window(const bounder *b, const ir_expr *test, window *w) {
@@ -56,7 +69,7 @@ static bool as_window(const bounder *b, const ir_expr *test, window *w) {
   /* factor * index `op` limit, with a positive factor. */
   int64_t factor = left_factor - right_factor;
   bool is_upper = (test->op <= IR_LE) == (factor > 0), is_strict = test->op == IR_LT || test->op == IR_GT;
-  ir_expr *limit = pnt_expr_binary(ctx, IR_SUB, factor > 0 ? right : left, factor > 0 ? left : right);
+  ir_expr *limit = difference(ctx, factor > 0 ? right : left, factor > 0 ? left : right);
   if (factor < 0) factor = -factor;
   if (factor == 0 || factor > 1 << 16 || (factor & (factor - 1)) || (test->op == IR_EQ && factor != 1)) return false;
   if (test->op == IR_EQ) {

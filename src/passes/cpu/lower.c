@@ -1,6 +1,8 @@
 /* The CPU's pipeline. A team is a loop body that one worker runs, and its threads are loops inside it. */
 #include "passes/cpu/cpu.h"
 
+#include "passes/unroll.h"
+
 void pnt_cpu_lower_arenas(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   ir_expr *bases[] = {pnt_expr_var(ctx, lowering->module->level[0]), pnt_expr_var(ctx, lowering->module->level[1])};
@@ -8,6 +10,7 @@ void pnt_cpu_lower_arenas(pnt_lowering *lowering) {
 }
 
 static const pnt_pass passes[] = {
+    {"unroll", pnt_unroll_team_loops, IR_FORM_REGION, true},
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
     /* While private arrays and allocations can still be told from other memory. */
     {"mark-independent", pnt_cpu_mark_independent, IR_FORM_REGION, false},
@@ -39,6 +42,7 @@ static const pnt_pass passes[] = {
     {"stream", pnt_cpu_stream, IR_FORM_REGION, true},
     {"prefetch", pnt_cpu_prefetch, IR_FORM_REGION, true},
     {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
+    {"align-loads", pnt_cpu_align_loads, IR_FORM_REGION, true},
     {"hoist-gathers", pnt_cpu_hoist_gathers, IR_FORM_REGION, true},
     {"jam", pnt_cpu_jam, IR_FORM_REGION, true},
     {"pace-prefetches", pnt_cpu_pace_prefetches, IR_FORM_REGION, true},

@@ -1,14 +1,10 @@
 /* Follows the values of integer variables through straight-line code. Each assignment gets a fixed variable of its own,
- * which the later reads use, so that `i = ...; if (i < 0) i = 0;` is a formula to the other passes. The same walk
- * unrolls the short loops around nests whose control is constant, such as the steps of a tree. */
+ * which the later reads use, so that `i = ...; if (i < 0) i = 0;` is a formula to the other passes. */
 #include "passes/cpu/analysis.h"
-
-enum { MAX_STEPS = 16, MAX_UNROLLED_SIZE = 1600 };
 
 typedef struct follower {
   pnt_ctx *ctx;
   pnt_map values; /* a variable to the constant or fixed variable that it now equals */
-  bool unrolls;
 } follower;
 
 static bool is_followed(const ir_var *var) {
@@ -65,37 +61,11 @@ static void follow_assignment(follower *f, ir_stmt *stmt, ir_var *var, ir_block 
   pnt_map_set(ctx, &f->values, var, var->is_assigned || value->kind == IR_INT ? value : NULL);
 }
 
-static bool unroll(follower *f, ir_stmt *loop, ir_block *out) {
-  pnt_ctx *ctx = f->ctx;
-  if (!f->unrolls || loop->marks->threads_of || loop->marks->unroll == 1 || pnt_block_jumps(&loop->body) ||
-      !pnt_block_has_thread_loops(&loop->body) || (loop->kind == IR_LOOP && !loop->value))
-    return false;
-  const ir_range *range = &loop->range;
-  ir_expr *index = loop->var ? current(f, range->begin) : NULL;
-  ir_expr *end = index ? current(f, range->end) : NULL, *step = index ? current(f, range->step) : NULL;
-  ir_block steps = {0};
-  for (int trips = 0; trips <= MAX_STEPS && pnt_block_size(&steps) <= MAX_UNROLLED_SIZE; ++trips) {
-    ir_expr *goes_on = index ? pnt_expr_binary(ctx, range->compare, index, end) : current(f, loop->value);
-    if (goes_on->kind != IR_INT) break;
-    if (!goes_on->integer) {
-      pnt_block_append(ctx, out, steps);
-      return true;
-    }
-    follow(f, pnt_block_copy(ctx, &loop->body, loop->var, index), &steps);
-    follow(f, pnt_block_copy(ctx, &loop->other, NULL, NULL), &steps);
-    if (index)
-      index =
-          pnt_expr_cast(ctx, index->type, pnt_expr_binary(ctx, range->compare <= IR_LE ? IR_ADD : IR_SUB, index, step));
-  }
-  return false;
-}
-
 static void follow(follower *f, ir_block block, ir_block *out) {
   pnt_ctx *ctx = f->ctx;
   for (int i = 0; i < block.count; ++i) {
     ir_stmt *stmt = block.items[i];
     if (stmt->marks) {
-      if (stmt->kind != IR_NEST && unroll(f, stmt, out)) continue;
       forget(f, &stmt->body);
       forget(f, &stmt->other);
     }
@@ -118,6 +88,5 @@ void pnt_cpu_name_values(pnt_lowering *lowering) {
   if (pnt_block_contains(body, IR_LABEL) || pnt_block_contains(body, IR_CONTINUE)) return;
   pnt_mark_uses(body);
   pnt_block_expand(lowering->ctx, body, choose_value, NULL);
-  bool unrolls = !pnt_pass_is_listed(lowering->options->disabled, "unroll-steps");
-  follow_child(&(follower){.ctx = lowering->ctx, .unrolls = unrolls}, body);
+  follow_child(&(follower){.ctx = lowering->ctx}, body);
 }

@@ -186,6 +186,10 @@ static ir_spelling special(ir_style *style, const ir_expr *expr, bool is_place) 
                     pnt_spell_plainly(style, expr).text);
   switch (expr->kind) {
   case IR_FLOAT: return isfinite(expr->real) ? (ir_spelling){0} : spell_nonfinite(p, expr);
+  case IR_BINARY:
+    if (type->kind != IR_VECTOR || !pnt_op_compares(expr->op)) return (ir_spelling){0};
+    return SPELLING(IR_RANK_POSTFIX, "%s(%s)", pnt_emit_helper(p, "mask", type, IR_SPACE_ANY),
+                    pnt_spell_plainly(style, expr).text);
   case IR_CAST: return spell_cast(p, expr);
   case IR_AGGREGATE: return spell_aggregate(p, expr);
   case IR_BUILTIN: return spell_builtin(p, expr);

@@ -30,7 +30,8 @@
 
 /* Without start files, fast maths cannot link in the code that makes the whole process flush denormals to zero. */
 #define FIXED_FLAGS                                                                                                    \
-  "-std=gnu11 -O3 " NATIVE_FLAGS " -fopenmp-simd -fno-strict-aliasing -fno-math-errno -fno-trapping-math "             \
+  "-std=gnu11 -O2 -ftree-vectorize -fpeel-loops " NATIVE_FLAGS                                                         \
+  " -fopenmp-simd -fno-strict-aliasing -fno-math-errno -fno-trapping-math "                                            \
   "-fno-stack-protector -fno-plt -fPIC -shared -nostartfiles -pipe -w"
 #define LIBRARIES "-lm"
 /* Infinities stay: they are the identities of min and max. */

@@ -22,16 +22,27 @@ PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE a, PNT_MASK from) {
 
 //: extend.vector
 /* gcc takes __builtin_convertvector lane by lane where the width more than doubles, but sees a conversion in this. */
-#define PNT_NAME(a) ({ \
-  __auto_type pnt_narrow = (a); \
+#define PNT_NAME(...) ({ \
+  __auto_type pnt_narrow = (__VA_ARGS__); \
   int __attribute__((vector_size(4 * PNT_LANES))) pnt_ints; \
   _Pragma("GCC unroll 16") for (int pnt_i = 0; pnt_i < PNT_LANES; ++pnt_i) pnt_ints[pnt_i] = pnt_narrow[pnt_i]; \
   __builtin_convertvector(pnt_ints, PNT_TYPE); })
 
 //: shorten.vector
 /* By halves, since gcc takes a longer step lane by lane. */
-#define PNT_NAME(a) __builtin_convertvector(__builtin_convertvector(__builtin_convertvector(a, \
+#define PNT_NAME(...) __builtin_convertvector(__builtin_convertvector(__builtin_convertvector(__VA_ARGS__, \
   int __attribute__((vector_size(4 * PNT_LANES)))), short __attribute__((vector_size(2 * PNT_LANES)))), PNT_TYPE)
+
+//: mask.4x16 mask.8x8 mask.4x8 mask.8x4 mask.4x4 mask.8x2
+#if defined __AVX512VL__ && !defined __clang__
+/* Hides that it came from a comparison: gcc 12 can crash when it folds those into mask registers. */
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE compared) {
+  __asm__("" : "+v"(compared));
+  return compared;
+}
+
+//: mask.vector
+PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE compared) { return compared; }
 
 //: blend.vector
 PNT_INLINE PNT_TYPE PNT_NAME(PNT_MASK mask, PNT_TYPE a, PNT_TYPE b) {

@@ -20,8 +20,8 @@ static bool find_obstacle(ir_stmt *stmt, void *found) {
 static bool settle(ir_stmt *stmt, void *data) {
   const pnt_lowering *lowering = data;
   if (stmt->kind != IR_FOR) return true;
-  bool is_hindered = stmt->marks->reductions.count > 0 || !pnt_expr_is_int(stmt->range.step, 1) ||
-                     pnt_pass_is_listed(lowering->options->disabled, "simd");
+  bool is_hindered = stmt->marks->is_rare || stmt->marks->reductions.count > 0 ||
+                     !pnt_expr_is_int(stmt->range.step, 1) || pnt_pass_is_listed(lowering->options->disabled, "simd");
   bool has_vectors = false;
   if (stmt->marks->simd) pnt_block_visit(&stmt->body, find_obstacle, &is_hindered);
   if (stmt->marks->threads_of) pnt_block_visit_exprs(&stmt->body, find_vector, &has_vectors);
@@ -29,8 +29,7 @@ static bool settle(ir_stmt *stmt, void *data) {
   /* The C compiler would unroll every short constant loop, which for these costs much time and gains none. */
   bool is_bulky =
       stmt->marks->is_rare || pnt_block_size(&stmt->body) > SMALL_BODY || pnt_block_has_thread_loops(&stmt->body);
-  if (stmt->marks->threads_of && stmt->marks->unroll == 0 && is_bulky && pnt_constant_trips(stmt) >= 0)
-    stmt->marks->unroll = 1;
+  if (stmt->marks->threads_of && stmt->marks->unroll == 0 && is_bulky && !stmt->marks->simd) stmt->marks->unroll = 1;
   bool is_tiny_and_scalar = stmt->marks->threads_of && !stmt->marks->simd && !is_bulky && !has_vectors;
   if (is_tiny_and_scalar && stmt->marks->unroll == 0 && !pnt_block_has_loops(&stmt->body)) stmt->marks->unroll = 8;
   stmt->marks->reductions.count = 0;

@@ -2,8 +2,11 @@
  * mask. A reduction keeps one partial result in each lane, and combines them in a fixed order. */
 #include "passes/cpu/widen.h"
 
-/* The share of the scalar cost that the vector code must stay under. */
-static const double worthwhile = 0.85;
+/* The share of the scalar cost that vector code must stay under. Code that gains little is also the slowest to compile,
+ * so what seldom runs must gain more. */
+static const double worthwhile = 0.7;
+
+static double rare_share(int lanes) { return lanes >= 8 ? worthwhile / 2 : worthwhile; }
 
 static ir_expr *identity_of(pnt_ctx *ctx, const ir_reduction *reduction) {
   const ir_type *type = reduction->target->type;
@@ -91,13 +94,18 @@ static const char *vectorize(pnt_lowering *lowering, ir_stmt *loop, int lane_byt
   if (!w.obstacle) append_vector_loop(&w, loop, loop->range.begin, whole, is_all_masked, &code);
   if (w.obstacle) return w.obstacle;
   if (w.widest > lane_bytes) return vectorize(lowering, loop, w.widest, out);
-  if (w.cost > worthwhile * w.scalar_cost * (trips >= 0 && trips < lanes ? (double)trips : lanes))
+  double share = loop->marks->is_rare ? rare_share(lanes) : worthwhile;
+  if (w.cost > share * w.scalar_cost * (trips >= 0 && trips < lanes ? (double)trips : lanes))
     return "too much of its work is one thread at a time: scattered accesses, atomics, divisions or library calls";
 
   bool has_rest = !is_all_masked && (trips < 0 || trips % lanes != 0);
   bool masks_rest = has_rest && pnt_cpu_has_masks(lowering) && (trips < 0 || !is_power_of_two(trips % lanes));
-  if (masks_rest) append_vector_loop(&w, loop, whole, loop->range.end, true, &code);
-  if (w.obstacle) return w.obstacle;
+  if (masks_rest) {
+    w.cost = w.scalar_cost = 0;
+    append_vector_loop(&w, loop, whole, loop->range.end, true, &code);
+    masks_rest = !w.obstacle && w.cost <= rare_share(lanes) * w.scalar_cost * lanes;
+    code.count -= !masks_rest;
+  }
   for (int i = 0; i < loop->marks->reductions.count; ++i) {
     const ir_reduction *reduction = &loop->marks->reductions.items[i];
     finish_reduction(ctx, reduction, pnt_map_get(&w.wide, reduction->target->var), &code);

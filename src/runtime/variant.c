@@ -19,6 +19,7 @@ typedef struct generation {
   const pnt_kernel *kernel;
   int region;
   const int64_t *key;
+  bool is_plain; /* leave out every optional pass */
   const ir_module *module;
   pnt_compile_job job;
 } generation;
@@ -27,7 +28,9 @@ static void generate(pnt_ctx *ctx, void *data) {
   generation *code = data;
   const pnt_target *target = pnt_device_code_target(code->kernel->device);
   const pnt_pass_options *options = &code->kernel->program->options;
-  code->module = pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, options);
+  pnt_pass_options chosen = *options;
+  if (code->is_plain) chosen.disabled = "all";
+  code->module = pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, &chosen);
   code->job = (pnt_compile_job){.text = pnt_emit(ctx, code->module, target, options->no_fma),
                                 .arch = target->arch,
                                 .fast_math = options->fast_math,
@@ -132,6 +135,27 @@ static pnt_status build_from_text(const generation *code, const char *identity, 
   return load(code->kernel->device, &binary, variant);
 }
 
+static pnt_status build_in(pnt_ctx *ctx, generation *code, const char *identity, pnt_variant *variant) {
+  PNT_TRY(pnt_ctx_run(ctx, generate, code));
+  return build_from_text(code, identity, variant);
+}
+
+static bool is_vectorised(const generation *code) {
+  const char **obstacles = code->module->scalar_because;
+  for (int i = 0; obstacles && i < code->kernel->summary->regions.items[code->region].nests.count; ++i)
+    if (!obstacles[i]) return true;
+  return false;
+}
+
+/* Vector code has crashed C compilers. A slow kernel and a warning serve a user better than none, but not a test. */
+static pnt_status build_plainly(pnt_ctx *ctx, generation *code, const char *identity, pnt_variant *variant) {
+  const pnt_kernel *kernel = code->kernel;
+  if (kernel->program->options.verify || !code->job.text || !is_vectorised(code)) return PNT_ERROR_INTERNAL;
+  pnt_log(PNT_LOG_WARNING, "building again without optimisation, because %s", pnt_last_error());
+  code->is_plain = true;
+  return build_in(ctx, code, identity, variant);
+}
+
 static pnt_status build_with(const pnt_kernel *kernel, int region, const char *identity, pnt_variant *variant) {
   pnt_cache_key name;
   bool is_named = pnt_recipe_name(kernel, region, variant->key, identity, &name);
@@ -140,8 +164,8 @@ static pnt_status build_with(const pnt_kernel *kernel, int region, const char *i
 
   pnt_ctx ctx = {0};
   generation code = {.kernel = kernel, .region = region, .key = variant->key};
-  pnt_status status = pnt_ctx_run(&ctx, generate, &code);
-  if (status == PNT_OK) status = build_from_text(&code, identity, variant);
+  pnt_status status = build_in(&ctx, &code, identity, variant);
+  if (status == PNT_ERROR_INTERNAL) status = build_plainly(&ctx, &code, identity, variant);
   if (status == PNT_OK && is_named) pnt_recipe_store(&name, variant->recipe);
   if (status == PNT_OK && code.module->check_map) {
     variant->check_map = code.module->check_map;

@@ -14,6 +14,7 @@
 
 typedef struct cpu_lowering {
   pnt_map arrays; /* the pointer variable of each scratch array, to its ir_array */
+  bool is_large;  /* so much code that what seldom runs is left as it is, to keep the build short */
 } cpu_lowering;
 
 static inline cpu_lowering *pnt_cpu_of(pnt_lowering *lowering) { return lowering->state; }

@@ -183,7 +183,8 @@ static bool split(bounder *b, ir_block *out) {
   ir_stmt *loop = b->loop;
   int64_t lanes = b->lowering->target->vector_bytes / 4, trips = pnt_constant_trips(loop);
   if (!loop->marks->simd || loop->marks->is_rare || lanes < 2 || (trips >= 0 && trips <= lanes) ||
-      pnt_block_has_loops(&loop->body) || pnt_block_size(&loop->body) > MAX_SPLIT_SIZE)
+      pnt_block_has_loops(&loop->body) ||
+      pnt_block_size(&loop->body) > MAX_SPLIT_SIZE / (pnt_cpu_of(b->lowering)->is_large && trips < 0 ? 4 : 1))
     return false;
   finder f = {.bounder = b};
   pnt_block_visit_exprs(&loop->body, find_test, &f);

@@ -1,5 +1,5 @@
 /* The CPU's pipeline. A team is a loop body that one worker runs, and its threads are loops inside it. */
-#include "passes/cpu/cpu.h"
+#include "passes/cpu/analysis.h"
 
 #include "passes/unroll.h"
 
@@ -9,6 +9,12 @@ void pnt_cpu_lower_arenas(pnt_lowering *lowering) {
   pnt_lower_arenas(lowering, bases, pnt_expr_int(ctx, 0));
 }
 
+static void make_loops(pnt_lowering *lowering) {
+  enum { LARGE_SIZE = 2000 };
+  pnt_cpu_make_loops(lowering);
+  pnt_cpu_of(lowering)->is_large = pnt_block_size(&lowering->module->body) > LARGE_SIZE;
+}
+
 static const pnt_pass passes[] = {
     {"unroll", pnt_unroll_team_loops, IR_FORM_REGION, true},
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
@@ -16,7 +22,7 @@ static const pnt_pass passes[] = {
     {"mark-independent", pnt_cpu_mark_independent, IR_FORM_REGION, false},
     {"lower-arenas", pnt_cpu_lower_arenas, IR_FORM_REGION, false},
     {"place-arrays", pnt_cpu_place_arrays, IR_FORM_REGION, false},
-    {"make-loops", pnt_cpu_make_loops, IR_FORM_REGION, false},
+    {"make-loops", make_loops, IR_FORM_REGION, false},
     {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
 
     /* Bring the many spellings of a kernel to loops over ranges, with guards and subscripts that are formulas. */

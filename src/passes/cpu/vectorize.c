@@ -6,6 +6,8 @@
  * so what seldom runs must gain more. */
 static const double worthwhile = 0.7;
 
+enum { SMALL_BODY = 60 };
+
 static double rare_share(int lanes) { return lanes >= 8 ? worthwhile / 2 : worthwhile; }
 
 static ir_expr *identity_of(pnt_ctx *ctx, const ir_reduction *reduction) {
@@ -85,6 +87,8 @@ static const char *vectorize(pnt_lowering *lowering, ir_stmt *loop, int lane_byt
   if (lanes > PNT_MAX_LANES) lanes = PNT_MAX_LANES;
   while (trips >= 0 && lanes / 2 >= trips && lanes > 1) lanes /= 2;
   if (lanes < 2) return "it has too few threads";
+  bool spares_code = pnt_cpu_of(lowering)->is_large;
+  if (spares_code && loop->marks->is_rare && pnt_block_size(&loop->body) > SMALL_BODY) return "it seldom runs";
 
   widener w = new_widener(lowering, lanes, lane_bytes);
   ir_block code = {0};
@@ -99,7 +103,8 @@ static const char *vectorize(pnt_lowering *lowering, ir_stmt *loop, int lane_byt
     return "too much of its work is one thread at a time: scattered accesses, atomics, divisions or library calls";
 
   bool has_rest = !is_all_masked && (trips < 0 || trips % lanes != 0);
-  bool masks_rest = has_rest && pnt_cpu_has_masks(lowering) && (trips < 0 || !is_power_of_two(trips % lanes));
+  bool masks_rest =
+      has_rest && pnt_cpu_has_masks(lowering) && (trips < 0 ? !spares_code : !is_power_of_two(trips % lanes));
   if (masks_rest) {
     w.cost = w.scalar_cost = 0;
     append_vector_loop(&w, loop, whole, loop->range.end, true, &code);

@@ -21,6 +21,11 @@ bool pnt_expr_reads_memory(pnt_ctx *ctx, ir_expr *expr);
 /* The built-in with effects that is the statement's value, or NULL. */
 const ir_builtin_info *pnt_stmt_effect(const ir_stmt *stmt);
 
+static inline bool pnt_stmt_is_atomic(const ir_stmt *stmt) {
+  const ir_builtin_info *effect = pnt_stmt_effect(stmt);
+  return effect && effect->signature == IR_SIG_ATOMIC;
+}
+
 static inline bool pnt_stmt_is_nest(const ir_stmt *stmt, ir_parallel level) {
   return stmt->kind == IR_NEST && stmt->marks->parallel == level;
 }

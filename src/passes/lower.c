@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "ir/value.h"
 #include "ir/walk.h"
+#include "passes/reshape.h"
 #include "passes/simplify.h"
 
 ir_expr *pnt_lowering_param(pnt_lowering *lowering, const char *name, const ir_type *type, ir_binding binding,
@@ -55,29 +56,47 @@ ir_expr *pnt_lowering_word(pnt_lowering *lowering, int word) {
   return lowering->words[word];
 }
 
-/* The part of a constant table's initialiser that a constant path names; NULL if there is none. */
-static ir_expr *table_part(const ir_expr *place) {
-  if (place->kind == IR_VAR) return place->var->storage == IR_CONSTANT ? place->var->init : NULL;
-  if (place->kind != IR_MEMBER && (place->kind != IR_INDEX || place->args[1]->kind != IR_INT)) return NULL;
-  ir_expr *whole = table_part(place->args[0]);
-  if (!whole || whole->kind != IR_AGGREGATE || (whole->type->record && whole->type->record->is_union)) return NULL;
-  int64_t at = place->kind == IR_INDEX ? place->args[1]->integer : place->field - whole->type->record->fields.items;
-  return at >= 0 && at < whole->count ? whole->args[at] : NULL;
+/* The part of a constant table's initialiser that a constant path names; NULL if it is no such path. */
+static ir_expr *table_part(pnt_ctx *ctx, const ir_expr *place) {
+  ir_expr *part = NULL;
+  if (place->kind == IR_VAR && place->var->storage == IR_CONSTANT) {
+    part = place->var->init;
+  } else if (place->kind == IR_MEMBER || (place->kind == IR_INDEX && place->args[1]->kind == IR_INT)) {
+    const ir_expr *whole = table_part(ctx, place->args[0]);
+    if (!whole || whole->kind != IR_AGGREGATE) return NULL;
+    int64_t at = place->kind == IR_INDEX ? place->args[1]->integer : place->field - whole->type->record->fields.items;
+    if (at >= 0 && at < whole->count) part = whole->args[at];
+  } else {
+    return NULL;
+  }
+  return part ? part : pnt_expr_zero(ctx, pnt_type_unqualified(ctx, place->type));
 }
 
-static ir_expr *read_table(pnt_ctx *ctx, ir_expr *expr, void *data) {
-  (void)data;
-  ir_expr *part = table_part(expr);
-  if (part && (part->kind == IR_INT || part->kind == IR_FLOAT)) return part;
-  bool is_unlisted = !part && expr->kind != IR_VAR && pnt_type_is_number(expr->type) && pnt_expr_is_lvalue(expr);
-  return is_unlisted && expr->kind == IR_INDEX && expr->args[1]->kind == IR_INT && table_part(expr->args[0])
-             ? pnt_expr_constant(ctx, expr->type, 0)
-             : expr;
+static ir_expr *constant_of(pnt_ctx *ctx, const ir_type *type, ir_value value) {
+  type = pnt_type_unqualified(ctx, type);
+  return pnt_type_is_float(type) ? pnt_expr_float(ctx, type, value.real) : pnt_expr_constant(ctx, type, value.integer);
+}
+
+/* The builders leave tables and inexact functions alone, but what the planner can work out is a constant to it. */
+static ir_expr *fold_as_planned(pnt_ctx *ctx, ir_expr *expr, void *data) {
+  if (!pnt_type_is_number(expr->type)) return expr;
+  ir_expr *part = table_part(ctx, expr);
+  if (part) return pnt_expr_rewrite(ctx, part, fold_as_planned, data);
+
+  ir_value args[3] = {0}, result = {0};
+  if (expr->kind != IR_BUILTIN || expr->count < 1 || expr->count > PNT_COUNT(args)) return expr;
+  for (int i = 0; i < expr->count; ++i) {
+    if (expr->args[i]->kind == IR_INT) args[i].integer = expr->args[i]->integer;
+    else if (expr->args[i]->kind == IR_FLOAT) args[i].real = expr->args[i]->real;
+    else return expr;
+  }
+  bool is_computed = pnt_value_builtin(expr->builtin, expr->args[0]->type->kind, args, &result) == IR_EXACT;
+  return is_computed ? constant_of(ctx, expr->type, result) : expr;
 }
 
 ir_expr *pnt_lowering_value(pnt_lowering *lowering, ir_expr *launch_time) {
   pnt_ctx *ctx = lowering->ctx;
-  return pnt_expr_rewrite(ctx, pnt_expr_substitute(ctx, launch_time, &lowering->values), read_table, NULL);
+  return pnt_expr_rewrite(ctx, pnt_expr_substitute(ctx, launch_time, &lowering->values), fold_as_planned, NULL);
 }
 
 ir_stmt *pnt_report_failure(pnt_lowering *lowering, size_t offset, ir_expr *value) {
@@ -158,12 +177,6 @@ static ir_expr *bind_capture(pnt_lowering *lowering, const ir_var *var, int64_t 
   return var->type->kind == IR_ARRAY ? pnt_expr_member(ctx, value, &type->record->fields.items[0]) : value;
 }
 
-static ir_expr *constant_of(pnt_ctx *ctx, const ir_type *type, int64_t word) {
-  ir_value value = {.integer = word};
-  type = pnt_type_unqualified(ctx, type);
-  return pnt_type_is_float(type) ? pnt_expr_float(ctx, type, value.real) : pnt_expr_constant(ctx, type, word);
-}
-
 /* A specialised value has no address, so it is put in a variable that has one. */
 static ir_expr *address_constant(pnt_ctx *ctx, ir_expr *expr, void *declarations) {
   if (expr->kind != IR_ADDRESS || (expr->args[0]->kind != IR_INT && expr->args[0]->kind != IR_FLOAT)) return expr;
@@ -201,10 +214,10 @@ static void specialize(pnt_lowering *lowering) {
   int64_t room = room_for_aggregates(lowering);
   for (int i = 0; i < region->captures.count; ++i) {
     const ir_capture *capture = &region->captures.items[i];
+    ir_value word = {.integer = lowering->key[pnt_word_of_capture(region, i)]};
     bool is_constant = capture->shapes && lowering->key[IR_WORD_SPECIALIZED];
     pnt_map_set(ctx, &lowering->values, capture->var,
-                is_constant ? constant_of(ctx, capture->var->type, lowering->key[pnt_word_of_capture(region, i)])
-                            : bind_capture(lowering, capture->var, &room));
+                is_constant ? constant_of(ctx, capture->var->type, word) : bind_capture(lowering, capture->var, &room));
   }
 
   /* The counts of teams are the planner's to work out, and may read what the region does not capture. */

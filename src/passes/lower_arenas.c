@@ -16,6 +16,7 @@ typedef struct arenas {
   ir_expr *runner;
   pnt_map externs; /* to the pointer that stands for each */
   ir_block pointers;
+  pnt_map gotos; /* each label to the number of its gotos */
 } arenas;
 
 typedef struct in_use {
@@ -97,6 +98,37 @@ static bool find_use(ir_stmt *stmt, void *data) {
   return true;
 }
 
+static bool count_goto(ir_stmt *stmt, void *data) {
+  arenas *a = data;
+  if (stmt->kind != IR_GOTO) return true;
+  if (!pnt_map_get(&a->gotos, stmt->label))
+    pnt_map_set(a->lowering->ctx, &a->gotos, stmt->label, pnt_new(a->lowering->ctx, int));
+  ++*(int *)pnt_map_get(&a->gotos, stmt->label);
+  return true;
+}
+
+typedef struct entry_search {
+  const pnt_map *all, *inside;
+  bool found;
+} entry_search;
+
+static bool find_entry(ir_stmt *stmt, void *data) {
+  entry_search *search = data;
+  if (stmt->kind != IR_LABEL) return true;
+  const int *all = pnt_map_get(search->all, stmt->label), *inside = pnt_map_get(search->inside, stmt->label);
+  search->found |= all && (!inside || *inside < *all);
+  return true;
+}
+
+static bool is_entered(const arenas *a, const ir_block *block) {
+  if (a->gotos.count == 0) return false;
+  arenas inside = {.lowering = a->lowering};
+  pnt_block_visit(block, count_goto, &inside);
+  entry_search search = {&a->gotos, &inside.gotos, false};
+  pnt_block_visit(block, find_entry, &search);
+  return search.found;
+}
+
 /* A branch that allocates and then touches no memory, as in `p = n ? team_alloc(...) : NULL`, does so for the block
  * around it. */
 bool pnt_block_releases(pnt_ctx *ctx, const ir_stmt *parent, const ir_block *body) {
@@ -106,13 +138,18 @@ bool pnt_block_releases(pnt_ctx *ctx, const ir_stmt *parent, const ir_block *bod
   return u.uses_memory || !u.has_allocated;
 }
 
-static unsigned arenas_drawn_on(pnt_ctx *ctx, const ir_block *block) {
+/* So does a block that a goto enters, passing by the start of its count. */
+static bool releases(const arenas *a, const ir_stmt *parent, const ir_block *body) {
+  return !is_entered(a, body) && pnt_block_releases(a->lowering->ctx, parent, body);
+}
+
+static unsigned arenas_drawn_on(const arenas *a, const ir_block *block) {
   unsigned drawn = 0;
   for (int i = 0; i < block->count; ++i) {
     const ir_stmt *stmt = block->items[i];
     if (arena_of(stmt) >= 0) drawn |= 1U << arena_of(stmt);
-    if (!pnt_block_releases(ctx, stmt, &stmt->body)) drawn |= arenas_drawn_on(ctx, &stmt->body);
-    if (!pnt_block_releases(ctx, stmt, &stmt->other)) drawn |= arenas_drawn_on(ctx, &stmt->other);
+    if (!releases(a, stmt, &stmt->body)) drawn |= arenas_drawn_on(a, &stmt->body);
+    if (!releases(a, stmt, &stmt->other)) drawn |= arenas_drawn_on(a, &stmt->other);
   }
   return drawn;
 }
@@ -120,7 +157,7 @@ static unsigned arenas_drawn_on(pnt_ctx *ctx, const ir_block *block) {
 static ir_block lower_block(const arenas *a, ir_block block, bool is_scope, in_use used) {
   pnt_ctx *ctx = a->lowering->ctx;
   ir_block out = {0};
-  unsigned drawn = is_scope ? arenas_drawn_on(ctx, &block) : 0;
+  unsigned drawn = is_scope ? arenas_drawn_on(a, &block) : 0;
   for (int arena = 0; arena < ARENAS; ++arena)
     if (drawn & 1U << arena) used.bytes[arena] = pnt_block_let(ctx, &out, "used", used.bytes[arena]);
 
@@ -129,8 +166,8 @@ static ir_block lower_block(const arenas *a, ir_block block, bool is_scope, in_u
     if (arena_of(stmt) >= 0) {
       allocate(a, stmt, used.bytes[arena_of(stmt)], &out);
     } else if (stmt->kind != IR_DECLARE || stmt->var->storage != IR_EXTERN_SHARED) {
-      stmt->body = lower_block(a, stmt->body, pnt_block_releases(ctx, stmt, &stmt->body), used);
-      stmt->other = lower_block(a, stmt->other, pnt_block_releases(ctx, stmt, &stmt->other), used);
+      stmt->body = lower_block(a, stmt->body, releases(a, stmt, &stmt->body), used);
+      stmt->other = lower_block(a, stmt->other, releases(a, stmt, &stmt->other), used);
       pnt_push(ctx, &out, stmt);
     }
   }
@@ -164,6 +201,7 @@ void pnt_lower_arenas(pnt_lowering *lowering, ir_expr *const base[2], ir_expr *r
 
   arenas a = {.lowering = lowering, .base = base, .runner = runner};
   if (region->has_extern) pnt_block_rewrite_exprs(ctx, &teams->body, lower_extern, &a);
+  pnt_block_visit(&teams->body, count_goto, &a);
   in_use none;
   for (int arena = 0; arena < ARENAS; ++arena) none.bytes[arena] = pnt_expr_long(ctx, 0);
   pnt_block_append(ctx, &a.pointers, lower_block(&a, teams->body, true, none));

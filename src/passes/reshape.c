@@ -3,7 +3,7 @@
 #include "ir/build.h"
 #include "ir/walk.h"
 
-static ir_expr *zero_of(pnt_ctx *ctx, const ir_type *type) {
+ir_expr *pnt_expr_zero(pnt_ctx *ctx, const ir_type *type) {
   return pnt_type_is_scalar(type) ? pnt_expr_constant(ctx, type, 0) : pnt_expr_new(ctx, IR_AGGREGATE, type, 0, NULL);
 }
 
@@ -24,7 +24,8 @@ void pnt_store_whole(pnt_ctx *ctx, ir_block *out, ir_expr *place, ir_expr *value
   ir_expr *at = pnt_expr_var(ctx, index);
   ir_block body = {0};
   pnt_store_whole(ctx, &body, pnt_expr_index(ctx, place, at),
-                  is_listed ? zero_of(ctx, pnt_type_unqualified(ctx, type->base)) : pnt_expr_index(ctx, value, at));
+                  is_listed ? pnt_expr_zero(ctx, pnt_type_unqualified(ctx, type->base))
+                            : pnt_expr_index(ctx, value, at));
   ir_expr *end = type->extent ? pnt_expr_cast(ctx, counter, type->extent) : pnt_expr_long(ctx, type->count);
   pnt_push(ctx, out, pnt_stmt_for(ctx, index, pnt_expr_long(ctx, listed), end, pnt_expr_long(ctx, 1), body));
 }
@@ -57,6 +58,37 @@ ir_stmt *pnt_stmt_combine(pnt_ctx *ctx, const ir_stmt *stmt, const ir_reduction 
   pnt_block_append(ctx, &body, pnt_block_clone(ctx, &reduction->combine, &values));
   pnt_push(ctx, &body, pnt_stmt_assign(ctx, stmt->target, pnt_expr_var(ctx, left)));
   return pnt_stmt_block(ctx, body);
+}
+
+static ir_expr *updated(pnt_ctx *ctx, const ir_expr *call, ir_expr *old) {
+  static const ir_op ops[] = {[IR_ATOMIC_ADD] = IR_ADD,
+                              [IR_ATOMIC_SUB] = IR_SUB,
+                              [IR_ATOMIC_AND] = IR_AND,
+                              [IR_ATOMIC_OR] = IR_OR,
+                              [IR_ATOMIC_XOR] = IR_XOR};
+  ir_expr *value = call->args[1];
+  switch (call->builtin) {
+  case IR_ATOMIC_MIN: return pnt_expr_min(ctx, old, value);
+  case IR_ATOMIC_MAX: return pnt_expr_max(ctx, old, value);
+  case IR_ATOMIC_EXCH: return value;
+  case IR_ATOMIC_CAS: return pnt_expr_select(ctx, pnt_expr_binary(ctx, IR_EQ, old, value), call->args[2], old);
+  default:
+    /* An atomic sum wraps. */
+    if (pnt_type_is_signed(old->type)) old = pnt_expr_cast(ctx, pnt_type_scalar(old->type->kind + 1), old);
+    return pnt_expr_binary(ctx, ops[call->builtin], old, value);
+  }
+}
+
+void pnt_append_plainly(pnt_ctx *ctx, ir_stmt *atomic, ir_block *out) {
+  const ir_expr *call = atomic->value;
+  bool compares_bits = call->builtin == IR_ATOMIC_CAS && pnt_type_is_float(call->type);
+  if (!compares_bits) {
+    ir_expr *place = pnt_expr_deref(ctx, call->args[0]);
+    atomic->value = atomic->kind == IR_EVAL ? place : pnt_block_let(ctx, out, "old", place);
+    pnt_push(ctx, out, pnt_stmt_assign(ctx, place, updated(ctx, call, atomic->value)));
+    if (atomic->kind == IR_EVAL) return;
+  }
+  pnt_push(ctx, out, atomic);
 }
 
 typedef struct renaming {

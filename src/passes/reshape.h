@@ -4,6 +4,9 @@
 
 #include "ir/ir.h"
 
+/* Of any type: a scalar, a struct or an array. */
+ir_expr *pnt_expr_zero(pnt_ctx *ctx, const ir_type *type);
+
 /* Appends `place = value`, element by element if they are arrays. */
 void pnt_store_whole(pnt_ctx *ctx, ir_block *out, ir_expr *place, ir_expr *value);
 
@@ -12,6 +15,9 @@ void pnt_unfold_loop(pnt_ctx *ctx, ir_stmt *loop, ir_block *out);
 
 /* An IR_ACCUMULATE as a call of its reduction's function on the target itself. */
 ir_stmt *pnt_stmt_combine(pnt_ctx *ctx, const ir_stmt *stmt, const ir_reduction *reduction);
+
+/* Appends an atomic on memory that nothing else can reach meanwhile, as a read and a write. */
+void pnt_append_plainly(pnt_ctx *ctx, ir_stmt *atomic, ir_block *out);
 
 /* Replaces every use of `var` in the block, also as the target of a reduction, by `other`. */
 void pnt_rename_variable(pnt_ctx *ctx, ir_block *block, const ir_var *var, ir_var *other);

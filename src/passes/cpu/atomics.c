@@ -3,6 +3,7 @@
 
 #include "passes/access.h"
 #include "passes/pointers.h"
+#include "passes/reshape.h"
 
 typedef struct converter {
   const ir_module *module;
@@ -19,40 +20,13 @@ static bool is_teams_own(const converter *c, ir_expr *pointer) {
   return objects.count > 0;
 }
 
-static ir_expr *updated(pnt_ctx *ctx, const ir_expr *call, ir_expr *old) {
-  static const ir_op ops[] = {[IR_ATOMIC_ADD] = IR_ADD,
-                              [IR_ATOMIC_SUB] = IR_SUB,
-                              [IR_ATOMIC_AND] = IR_AND,
-                              [IR_ATOMIC_OR] = IR_OR,
-                              [IR_ATOMIC_XOR] = IR_XOR};
-  ir_expr *value = call->args[1];
-  switch (call->builtin) {
-  case IR_ATOMIC_MIN: return pnt_expr_min(ctx, old, value);
-  case IR_ATOMIC_MAX: return pnt_expr_max(ctx, old, value);
-  case IR_ATOMIC_EXCH: return value;
-  case IR_ATOMIC_CAS: return pnt_expr_select(ctx, pnt_expr_binary(ctx, IR_EQ, old, value), call->args[2], old);
-  default:
-    /* An atomic sum wraps. */
-    if (pnt_type_is_signed(old->type)) old = pnt_expr_cast(ctx, pnt_type_scalar(old->type->kind + 1), old);
-    return pnt_expr_binary(ctx, ops[call->builtin], old, value);
-  }
-}
-
 static void convert(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
-  const ir_builtin_info *effect = pnt_stmt_effect(stmt);
-  const ir_expr *call = stmt->value;
-  bool compares_bits = effect && call->builtin == IR_ATOMIC_CAS && pnt_type_is_float(call->type);
-  if (effect && effect->signature == IR_SIG_ATOMIC && !compares_bits && is_teams_own(data, call->args[0])) {
-    ir_expr *place = pnt_expr_deref(ctx, call->args[0]);
-    stmt->value = stmt->kind == IR_EVAL ? place : pnt_block_let(ctx, out, "old", place);
-    pnt_push(ctx, out, pnt_stmt_assign(ctx, place, updated(ctx, call, stmt->value)));
-    if (stmt->kind == IR_EVAL) return;
-  }
-  pnt_push(ctx, out, stmt);
+  if (pnt_stmt_is_atomic(stmt) && is_teams_own(data, stmt->value->args[0])) pnt_append_plainly(ctx, stmt, out);
+  else pnt_push(ctx, out, stmt);
 }
 
 static bool find_atomic(ir_stmt *stmt, void *found) {
-  *(bool *)found |= pnt_stmt_effect(stmt) && pnt_stmt_effect(stmt)->signature == IR_SIG_ATOMIC;
+  *(bool *)found |= pnt_stmt_is_atomic(stmt);
   return true;
 }
 

@@ -81,15 +81,16 @@ static node *link_nodes(const graph *g, const ir_block *block, node *after) {
 static void set_bit(uint64_t *set, int bit) { set[bit / 64] |= UINT64_C(1) << bit % 64; }
 static bool has_bit(const uint64_t *set, int bit) { return set[bit / 64] >> bit % 64 & 1; }
 
-/* @nobarrier is the author's word for what follows the nest directly. It does not cover bytes that the planner reuses.
- */
+/* @nobarrier is the author's word for the nest that follows directly, given in the belief that each thread stays on its
+ * hardware thread. It does not cover a nest that is dealt out differently, or bytes that the planner reuses. */
 static void waive(const graph *g, const node *nest, node *n, pnt_map *seen) {
   if (!n || pnt_map_get(seen, n)) return;
   pnt_map_set(g->ctx, seen, n, n);
   if (n->bit < 0) {
     waive(g, nest, n->next[0], seen);
     waive(g, nest, n->next[1], seen);
-  } else if (pnt_gpu_conflict(g->survey, &nest->footprint, &n->footprint) == GPU_DATA_CONFLICT) {
+  } else if (n->footprint.dealing != GPU_DEALT_OTHERWISE && n->footprint.dealing == nest->footprint.dealing &&
+             pnt_gpu_conflict(g->survey, &nest->footprint, &n->footprint) == GPU_DATA_CONFLICT) {
     n->conflicts[nest->bit / 64] &= ~(UINT64_C(1) << nest->bit % 64);
   }
 }
@@ -174,6 +175,7 @@ static ir_block write_out(const graph *g, ir_block block, gpu_state *gpu) {
     ir_stmt *stmt = block.items[i];
     const node *n = pnt_map_get(&g->of, stmt);
     if (n->has_barrier) pnt_push(g->ctx, &out, barrier_before(g, n, gpu));
+    if (stmt->kind == IR_DECLARE) stmt->var->is_restrict = false; /* it would let accesses move across barriers */
     if (!is_opaque(stmt)) stmt->body = write_out(g, stmt->body, gpu);
     if (stmt->kind == IR_IF) stmt->other = write_out(g, stmt->other, gpu);
     if (stmt->kind == IR_BLOCK && stmt->number == GPU_LEADER)

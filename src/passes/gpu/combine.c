@@ -67,9 +67,7 @@ gpu_partial pnt_gpu_start_partial(pnt_lowering *lowering, const ir_reduction *re
   pnt_ctx *ctx = lowering->ctx;
   const ir_var *target = reduction->target->var;
   const ir_type *type = pnt_type_unqualified(ctx, target->type);
-  ir_expr *start = reduction->op != IR_NO_OP  ? identity_of(ctx, reduction->op, type)
-                   : pnt_type_is_scalar(type) ? pnt_expr_constant(ctx, type, 0)
-                                              : pnt_expr_new(ctx, IR_AGGREGATE, type, 0, NULL);
+  ir_expr *start = reduction->op != IR_NO_OP ? identity_of(ctx, reduction->op, type) : pnt_expr_zero(ctx, type);
   gpu_partial partial = {reduction, pnt_block_let(ctx, out, pnt_format(ctx, "%s_part", target->name), start), NULL};
   pnt_rename_variable(ctx, body, target, partial.value->var);
   if (reduction->op == IR_NO_OP) {

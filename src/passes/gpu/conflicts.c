@@ -18,7 +18,7 @@ typedef struct gpu_touch {
   const ir_object *object; /* NULL: all scratch */
   bool writes, by_leader;
   ir_expr *pattern; /* the element, over the survey's axes, if it has one owner */
-  int depth;
+  gpu_dealing dealing;
 } gpu_touch;
 
 struct gpu_survey {
@@ -29,7 +29,6 @@ struct gpu_survey {
 
   const ir_stmt *stmt; /* while a footprint is taken */
   gpu_footprint *footprint;
-  bool has_patterns;
 };
 
 static bool is_buffer(const ir_object *object) {
@@ -137,7 +136,7 @@ static ir_expr *pattern_of(const gpu_survey *survey, ir_expr *place) {
   const ir_nest *nest = &survey->stmt->nest;
   ir_expr *root = pnt_expr_root(place);
   bool is_buffer = root->kind == IR_INDEX && root->args[0]->kind == IR_VAR && root->args[0]->var->storage == IR_PARAM;
-  if (!survey->has_patterns || (root->kind != IR_ELEMENT && !is_buffer)) return NULL;
+  if (survey->footprint->dealing == GPU_DEALT_OTHERWISE || (root->kind != IR_ELEMENT && !is_buffer)) return NULL;
 
   pnt_map axes = {0};
   for (int axis = 0; axis < nest->depth; ++axis)
@@ -157,13 +156,12 @@ static ir_expr *pattern_of(const gpu_survey *survey, ir_expr *place) {
   return decided == (1U << nest->depth) - 1 ? pattern : NULL;
 }
 
-/* Whether thread x runs on hardware thread x modulo the block, along each axis. */
-static bool is_dealt_in_turn(const gpu_survey *survey, const ir_stmt *stmt) {
-  if (stmt->kind != IR_NEST || pnt_gpu(survey->lowering)->lanes > 1 || (stmt->nest.depth > 1 && is_flat(survey)))
-    return false;
+static gpu_dealing dealing_of(const gpu_survey *survey, const ir_stmt *stmt) {
+  if (stmt->kind != IR_NEST || pnt_gpu(survey->lowering)->lanes > 1) return GPU_DEALT_OTHERWISE;
+  if (is_flat(survey)) return stmt->nest.depth == 1 ? GPU_DEALT_FLAT : GPU_DEALT_OTHERWISE;
   for (int axis = 0; axis < stmt->nest.depth; ++axis)
-    if (pnt_gpu_takes_runs(survey->lowering, stmt, axis)) return false;
-  return true;
+    if (pnt_gpu_takes_runs(survey->lowering, stmt, axis)) return GPU_DEALT_OTHERWISE;
+  return GPU_DEALT_BY_AXES;
 }
 
 static bool is_leaders(const gpu_survey *survey, const ir_stmt *stmt) {
@@ -175,7 +173,7 @@ static bool is_leaders(const gpu_survey *survey, const ir_stmt *stmt) {
 
 static bool same_owner(const gpu_touch *a, const gpu_touch *b) {
   if (a->by_leader && b->by_leader) return true;
-  return a->pattern && b->pattern && a->depth == b->depth && pnt_expr_equal(a->pattern, b->pattern);
+  return a->pattern && b->pattern && a->dealing == b->dealing && pnt_expr_equal(a->pattern, b->pattern);
 }
 
 /* ---- Footprints ---- */
@@ -209,8 +207,7 @@ static void note_access(ir_expr *place, ir_access access, void *data) {
     if (!is_tracked(survey, objects.items[i])) continue;
     gpu_touch touch = {.object = objects.items[i], .writes = access != IR_READ, .pattern = pattern_of(survey, place)};
     touch.by_leader = is_leaders(survey, stmt);
-    /* Flat and axis-wise mappings differ, even for one-dimensional nests, in a block of more dimensions. */
-    if (touch.pattern) touch.depth = is_flat(survey) ? 0 : stmt->nest.depth;
+    touch.dealing = survey->footprint->dealing;
     add_touch(survey, touch);
   }
 }
@@ -219,7 +216,7 @@ gpu_footprint pnt_gpu_footprint(gpu_survey *survey, ir_stmt *stmt) {
   gpu_footprint footprint = {0};
   survey->stmt = stmt;
   survey->footprint = &footprint;
-  survey->has_patterns = is_dealt_in_turn(survey, stmt);
+  footprint.dealing = dealing_of(survey, stmt);
   if (stmt->kind == IR_NEST || (stmt->kind == IR_BLOCK && stmt->number != GPU_ALL_ALIKE))
     pnt_block_accesses(survey->lowering->ctx, &stmt->body, note_access, survey);
   else pnt_stmt_accesses(survey->lowering->ctx, stmt, note_access, survey);
@@ -260,8 +257,9 @@ static gpu_conflict compare_touches(const gpu_survey *survey, const gpu_touch *a
   if (!x || !y) return (x || y) && is_scratch(survey, x ? x : y) ? GPU_REUSE_CONFLICT : GPU_NO_CONFLICT;
   if (x->kind == IR_OBJECT_ARRAY && y->kind == IR_OBJECT_ARRAY) {
     if (x != y) return arrays_overlap(survey->lowering, x->number, y->number) ? GPU_REUSE_CONFLICT : GPU_NO_CONFLICT;
-    ir_array_kind kind = survey->lowering->region->arrays.items[x->number].kind;
-    if (kind == IR_ARRAY_EXCLUSIVE || kind == IR_ARRAY_PRIVATE) return GPU_NO_CONFLICT;
+    const ir_array *array = &survey->lowering->region->arrays.items[x->number];
+    if (array->kind == IR_ARRAY_PRIVATE || (array->kind == IR_ARRAY_EXCLUSIVE && !array->escapes))
+      return GPU_NO_CONFLICT;
   }
   bool overlap = x == y || (is_buffer(x) && is_buffer(y) && buffers_overlap(x, y));
   return overlap && !same_owner(a, b) ? GPU_DATA_CONFLICT : GPU_NO_CONFLICT;

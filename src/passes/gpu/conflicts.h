@@ -6,9 +6,18 @@
 
 typedef struct gpu_survey gpu_survey;
 
+/* How a nest's threads lie on the block. In two nests that agree on one of the last two, a thread has the same hardware
+ * thread. Those two differ, even for nests of one dimension, in a block of more. */
+typedef enum gpu_dealing {
+  GPU_DEALT_OTHERWISE,
+  GPU_DEALT_FLAT,   /* thread x of a nest of one dimension runs on the hardware thread of rank x modulo the block */
+  GPU_DEALT_BY_AXES /* likewise along each axis */
+} gpu_dealing;
+
 /* What one statement does to memory that other hardware threads can reach. */
 typedef struct gpu_footprint {
   PNT_LIST(struct gpu_touch) touches;
+  gpu_dealing dealing;
   bool orders_global; /* it has a part in some exchange through global memory */
 } gpu_footprint;
 

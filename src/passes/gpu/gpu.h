@@ -50,6 +50,7 @@ pnt_facts pnt_gpu_facts(const pnt_lowering *lowering);
 /* Whether each hardware thread runs adjacent threads along this axis of the nest, and not every size-th one. */
 bool pnt_gpu_takes_runs(const pnt_lowering *lowering, const ir_stmt *nest, int axis);
 
+void pnt_gpu_convert_own_atomics(pnt_lowering *lowering);
 void pnt_gpu_narrow_nests(pnt_lowering *lowering);
 void pnt_gpu_name_hardware(pnt_lowering *lowering);
 void pnt_gpu_spread_lanes(pnt_lowering *lowering);

@@ -45,6 +45,7 @@ static void settle_parameters(pnt_lowering *lowering) {
 }
 
 static const pnt_pass passes[] = {
+    {"own-atomics", pnt_gpu_convert_own_atomics, IR_FORM_REGION, false},
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
     {"unroll", pnt_unroll_team_loops, IR_FORM_REGION, true},
     {"narrow-nests", pnt_gpu_narrow_nests, IR_FORM_REGION, true},

@@ -53,7 +53,47 @@ static bool check_stmt(ir_stmt *stmt, void *data) {
   return false;
 }
 
+typedef struct reduction_check {
+  pnt_ctx *ctx;
+  ir_pointers *pointers;
+  const ir_var *target;
+  bool takes_address;
+} reduction_check;
+
+static bool find_address(ir_expr *expr, void *data) {
+  reduction_check *check = data;
+  const ir_expr *root = expr->kind == IR_ADDRESS ? pnt_expr_root(expr->args[0]) : expr;
+  check->takes_address |= root != expr && root->kind == IR_VAR && root->var == check->target;
+  return true;
+}
+
+static void refuse_old_pointer(ir_expr *place, ir_access access, void *data) {
+  const reduction_check *check = data;
+  if (access == IR_READ || pnt_expr_root(place)->kind == IR_VAR) return;
+  ir_objects objects = pnt_place_objects(check->pointers, place);
+  for (int i = 0; i < objects.count; ++i)
+    if (objects.items[i]->kind == IR_OBJECT_VARIABLE && objects.items[i]->var == check->target)
+      pnt_error_at(check->ctx, place->loc,
+                   "this may update '%s' through a pointer made before the loop that reduces it; name the variable, "
+                   "or take its address inside the loop",
+                   check->target->name);
+}
+
+/* In the loop the variable's name stands for a partial result, which a pointer from outside would miss. */
+static bool check_reductions(ir_stmt *stmt, void *data) {
+  ir_draft *draft = data;
+  for (int i = 0; stmt->kind == IR_NEST && i < stmt->marks->reductions.count; ++i) {
+    const ir_var *target = stmt->marks->reductions.items[i].target->var;
+    if (!target->is_addressed) continue;
+    reduction_check check = {draft->ctx, pnt_find_pointers(draft->ctx, &draft->body), target, false};
+    pnt_block_visit_exprs(&stmt->body, find_address, &check);
+    if (!check.takes_address) pnt_block_accesses(draft->ctx, &stmt->body, refuse_old_pointer, &check);
+  }
+  return true;
+}
+
 void pnt_check_levels(ir_draft *draft) {
+  pnt_block_visit(&draft->body, check_reductions, draft);
   pnt_block_visit(&draft->region->teams->body, check_stmt, &(level){draft->ctx, IR_OUTER});
   pnt_block_accesses(draft->ctx, &draft->body, refuse_launch_write, draft->ctx);
 }

@@ -3,7 +3,7 @@
  * On a GPU every hardware thread runs the team level with its own copy of each plain variable. So besides what is
  * declared as scratch, these move:
  *  - an array of run-time size, or too large for a stack;
- *  - a team-level variable that a thread writes, or whose address is kept where other threads can read it;
+ *  - a team-level variable that a thread or a scan writes, or whose address is kept where other threads can read it;
  *  - a variable that a pointer may confuse with memory of another kind, which a device without generic pointers
  *    could not address. Arguments and constant tables are copied first.
  * Moving a pointer variable can make new confusions, so the search repeats until it finds nothing. */
@@ -54,7 +54,7 @@ int pnt_add_array(ir_draft *draft, const ir_var *var, ir_array_kind kind, ir_stm
 }
 
 static bool is_reduced(const ir_marks *marks, const ir_var *var) {
-  for (int i = 0; i < marks->reductions.count; ++i)
+  for (int i = 0; marks && i < marks->reductions.count; ++i)
     if (marks->reductions.items[i].target->var == var) return true;
   return false;
 }
@@ -72,8 +72,10 @@ static void note_write(ir_expr *place, ir_access access, void *data) {
 
 static bool note_writes(ir_stmt *stmt, void *data) {
   chooser *c = data;
-  if (!pnt_stmt_is_nest(stmt, IR_INNER)) return true;
   c->nest = stmt->marks;
+  if (pnt_stmt_effect(stmt) && stmt->value->builtin == IR_TEAM_SCAN)
+    pnt_expr_accesses(c->draft->ctx, stmt->value, note_write, c);
+  if (!pnt_stmt_is_nest(stmt, IR_INNER)) return true;
   pnt_block_accesses(c->draft->ctx, &stmt->body, note_write, c);
   return false;
 }
@@ -175,7 +177,10 @@ static bool find_outsider(ir_expr *expr, void *data) {
   if (expr->kind != IR_VAR || (expr->var->frame < 0 && expr->var->storage != IR_CONSTANT)) return true;
   for (int i = 0; i < c->outsiders.count; ++i)
     if (c->outsiders.items[i] == expr->var) return true;
-  if (is_confused(c, expr->var) || (expr->var->frame >= 0 && is_stored(c, expr->var)))
+  /* An argument may turn out to be passed in global memory, so it shares a pointer with nothing else. */
+  bool is_argument = expr->var->frame >= 0;
+  if (is_argument ? pnt_variable_class(c->draft->pointers, expr->var).count > 1 || is_stored(c, expr->var)
+                  : is_confused(c, expr->var))
     pnt_push(c->draft->ctx, &c->outsiders, expr->var);
   return true;
 }

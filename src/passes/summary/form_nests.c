@@ -16,9 +16,10 @@ typedef struct chain {
   ir_stmt *loops[3]; /* outermost first */
   ir_var *index[3];
   ir_expr *count[3];
-  pnt_map values;  /* each variable that the chain declares, to its value */
-  ir_vars varying; /* those that have none outside the nest */
-  bool is_guarded; /* an `if` has been passed */
+  pnt_map values;   /* each variable that the chain declares, to its value */
+  ir_vars varying;  /* those that have none outside the nest */
+  bool is_guarded;  /* an `if` has been passed */
+  ir_exprs reached; /* what holds when the next loop is reached */
   ir_block *before;
   ir_vars visible; /* all that the chain declares on the way to the body */
   ir_stmt *core;   /* a block: the body of the innermost loop */
@@ -69,9 +70,25 @@ static ir_expr *settle(chain *c, ir_expr *expr, const char *name) {
   return pnt_block_let(ctx, c->before, name, outside);
 }
 
+/* A count moves out in front of the loops and conditions that may keep its bounds from dividing by zero. */
+static ir_expr *guard_count(const chain *c, const ir_range *range, ir_expr *count) {
+  pnt_ctx *ctx = c->draft->ctx;
+  if (!pnt_may_divide_by_zero(pnt_expr_substitute(ctx, range->end, &c->values)) &&
+      !pnt_may_divide_by_zero(pnt_expr_substitute(ctx, range->begin, &c->values)))
+    return count;
+  bool is_known = pnt_launch_time(ctx, count);
+  for (int i = c->reached.count - 1; i >= 0 && count->kind != IR_INT; --i) {
+    ir_expr *condition = c->reached.items[i];
+    if (is_known ? pnt_launch_time(ctx, condition) != NULL
+                 : !varies(c, condition) && !pnt_expr_reads_memory(ctx, condition))
+      count = pnt_expr_select(ctx, condition, count, pnt_expr_constant(ctx, count->type, 0));
+  }
+  return count;
+}
+
 static ir_expr *count_of(chain *c, ir_stmt *loop) {
   pnt_ctx *ctx = c->draft->ctx;
-  ir_expr *count = pnt_trip_count(ctx, loop, &c->values, c->level != IR_OUTER);
+  ir_expr *count = guard_count(c, &loop->range, pnt_trip_count(ctx, loop, &c->values, c->level != IR_OUTER));
   ir_expr *known = pnt_launch_time(ctx, count);
   if (known) return known;
   if (varies(c, count) || (c->is_guarded && pnt_expr_reads_memory(ctx, count)))
@@ -115,6 +132,13 @@ static void add_marks(chain *c, const ir_marks *marks) {
     all->reductions.items = NULL;
     all->reductions.count = all->reductions.capacity = 0;
   }
+  for (int i = 0; i < marks->reductions.count; ++i)
+    for (int k = 0; k < c->visible.count; ++k)
+      if (c->visible.items[k] == marks->reductions.items[i].target->var)
+        pnt_error_at(c->draft->ctx, marks->reductions.items[i].loc,
+                     "'%s' is declared inside this nest, but @inner loops reduce into a variable of the team; to "
+                     "reduce within a thread, make this loop @vector",
+                     c->visible.items[k]->name);
   all->no_barrier |= marks->no_barrier;
   all->unroll = marks->unroll;
   add_reductions(c->draft->ctx, all, marks->reductions.items, marks->reductions.count);
@@ -147,6 +171,7 @@ static ir_block enter(chain *c, ir_stmt *loop) {
   c->loops[c->depth] = loop;
   c->index[c->depth] = index;
   c->count[c->depth++] = c->level == IR_OUTER ? count : pnt_expr_cast(ctx, index->type, count);
+  pnt_push(ctx, &c->reached, pnt_expr_binary(ctx, IR_GT, count, pnt_expr_constant(ctx, count->type, 0)));
   note_step(c, loop);
   add_marks(c, loop->marks);
 
@@ -218,6 +243,7 @@ static ir_block descend(chain *c, ir_block block) {
     }
     if (is_last && (stmt->kind == IR_BLOCK || (stmt->kind == IR_IF && stmt->other.count == 0))) {
       c->is_guarded |= stmt->kind == IR_IF;
+      if (stmt->kind == IR_IF) pnt_push(ctx, &c->reached, pnt_expr_substitute(ctx, stmt->value, &c->values));
       stmt->body = descend(c, stmt->body);
     } else if (is_last || !is_pure(c, stmt)) {
       bool holds_next = first_loop(&(ir_block){&stmt, 1, 1}, c->level) == next;

@@ -30,16 +30,35 @@ static ir_expr *guard_by(pnt_ctx *ctx, ir_expr *condition, bool truth, ir_expr *
                  : size;
 }
 
+static bool find_division(ir_expr *expr, void *found) {
+  *(bool *)found |=
+      expr->kind == IR_BINARY && (expr->op == IR_DIV || expr->op == IR_MOD) && expr->args[1]->kind != IR_INT;
+  return true;
+}
+
+bool pnt_may_divide_by_zero(ir_expr *expr) {
+  bool found = false;
+  pnt_expr_visit(expr, find_division, &found);
+  return found;
+}
+
+/* A loop's condition is mostly true and would only clutter a size, so it is taken where the size may divide by zero. */
 ir_expr *pnt_guard_size(const ir_draft *draft, ir_expr *size, int harmless) {
-  for (int i = draft->guards.count - 1; i >= 0 && size && size->kind != IR_INT; --i)
-    if (draft->guards.items[i].condition)
-      size = guard_by(draft->ctx, draft->guards.items[i].condition, draft->guards.items[i].truth, size, harmless);
+  bool divides = size && pnt_may_divide_by_zero(size);
+  for (int i = draft->guards.count - 1; i >= 0 && size && size->kind != IR_INT; --i) {
+    const ir_guard *guard = &draft->guards.items[i];
+    if (guard->condition && (divides || !guard->is_loop))
+      size = guard_by(draft->ctx, guard->condition, guard->truth, size, harmless);
+  }
   return size;
 }
 
 void pnt_enter_branch(ir_draft *draft, const ir_stmt *stmt, const ir_block *branch) {
-  ir_guard guard = {stmt->value, branch == &stmt->body};
-  if (stmt->kind != IR_IF || branch->count == 0 || (draft->has_labels && pnt_block_contains(branch, IR_LABEL)))
-    guard.condition = NULL;
+  ir_guard guard = {.truth = branch == &stmt->body, .is_loop = stmt->kind == IR_FOR};
+  if (branch->count > 0 && !(draft->has_labels && pnt_block_contains(branch, IR_LABEL))) {
+    if (stmt->kind == IR_IF) guard.condition = stmt->value;
+    if (guard.is_loop)
+      guard.condition = pnt_expr_binary(draft->ctx, stmt->range.compare, stmt->range.begin, stmt->range.end);
+  }
   pnt_push(draft->ctx, &draft->guards, guard);
 }

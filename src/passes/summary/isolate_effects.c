@@ -1,8 +1,7 @@
 /* Three rewrites that leave later passes fewer cases. Each keeps the sequential meaning.
  *
  *  - frexp and modf store into a variable of their own, so that they are pure but for that variable.
- *  - The result of a team-level atomic passes through a shared slot: on a GPU one thread makes the call, and all need
- * it.
+ *  - The result of a team-level atomic passes through a shared slot: on a GPU one thread makes the call for all.
  *  - An exclusive's initialiser becomes a nest over every thread that has a copy. */
 #include "passes/summary/steps.h"
 
@@ -41,14 +40,23 @@ static bool find_exclusive(ir_expr *expr, void *found) {
 /* A nest that has no bound is reported later. */
 static bool widen_shape(ir_stmt *stmt, void *data) {
   team_level *t = data;
-  if (!pnt_stmt_is_nest(stmt, IR_INNER)) return true;
+  if (!pnt_stmt_is_nest(stmt, IR_INNER)) {
+    const ir_block *children[] = {&stmt->body, &stmt->other};
+    for (int i = 0; i < PNT_COUNT(children); ++i) {
+      pnt_enter_branch(t->draft, stmt, children[i]);
+      pnt_block_visit(children[i], widen_shape, t);
+      pnt_leave_branch(t->draft);
+    }
+    return false;
+  }
   bool uses_exclusive = false;
   pnt_block_visit_exprs(&stmt->body, find_exclusive, &uses_exclusive);
   if (!uses_exclusive) return false;
   pnt_ctx *ctx = t->draft->ctx;
   if (t->shape.depth == 0) t->shape.depth = stmt->nest.depth;
   for (int axis = 0; axis < stmt->nest.depth; ++axis) {
-    ir_expr *count = pnt_launch_time(ctx, stmt->nest.count[axis]), **widest = &t->shape.count[axis];
+    ir_expr *count = pnt_guard_size(t->draft, pnt_launch_time(ctx, stmt->nest.count[axis]), 0);
+    ir_expr **widest = &t->shape.count[axis];
     if (!count) count = t->draft->region->max_inner_dims[axis];
     if (count) *widest = *widest && !pnt_expr_equal(*widest, count) ? pnt_expr_max(ctx, *widest, count) : count;
   }
@@ -88,7 +96,7 @@ static ir_block isolate_team_level(team_level *t, ir_block block) {
     ir_stmt *stmt = block.items[i];
     const ir_builtin_info *effect = pnt_stmt_effect(stmt);
     if (stmt->kind == IR_DECLARE && stmt->var->storage == IR_EXCLUSIVE && stmt->value) {
-      if (effect && effect->signature == IR_SIG_ATOMIC) {
+      if (pnt_stmt_is_atomic(stmt)) {
         ir_stmt *first = pnt_stmt_declare(ctx, pnt_var_new(ctx, "first", stmt->value->type, stmt->loc), stmt->value);
         broadcast_result(ctx, first, &out);
         stmt->value = pnt_expr_var(ctx, first->var);
@@ -96,7 +104,7 @@ static ir_block isolate_team_level(team_level *t, ir_block block) {
         stmt->value = pnt_block_let(ctx, &out, "first", stmt->value);
       }
       initialize_exclusive(t, stmt, &out);
-    } else if (effect && effect->signature == IR_SIG_ATOMIC && stmt->kind != IR_EVAL) {
+    } else if (pnt_stmt_is_atomic(stmt) && stmt->kind != IR_EVAL) {
       broadcast_result(ctx, stmt, &out);
     } else {
       if (stmt->kind != IR_NEST) {

@@ -16,6 +16,7 @@ typedef struct splitter {
   pnt_map inlined; /* variables that regions do not capture, to their values */
   ir_vars variables;
   ir_block members; /* reads that go in front of the present launch */
+  ir_exprs parts;   /* what each of them stands for */
 } splitter;
 
 static void place_in_frame(splitter *s, ir_var *var) {
@@ -65,27 +66,36 @@ static bool is_launch_level(const splitter *s, const ir_var *var) {
   return false;
 }
 
-static bool is_fixed_part(const ir_expr *place) {
-  if (place->kind == IR_MEMBER) return is_fixed_part(place->args[0]);
-  if (place->kind != IR_INDEX) return place->kind == IR_VAR;
-  const ir_expr *base = place->args[0], *index = place->args[1];
-  return base->type->kind == IR_ARRAY && index->kind == IR_INT && index->integer >= 0 &&
-         index->integer < base->type->count && is_fixed_part(base);
+/* If the launch level can name the place: the condition under which its subscripts are in range. Else NULL. */
+static ir_expr *reach_of(const splitter *s, const ir_expr *place) {
+  pnt_ctx *ctx = s->ctx;
+  if (place->kind == IR_VAR) return is_launch_level(s, place->var) ? pnt_expr_bool(ctx, true) : NULL;
+  if (place->kind == IR_MEMBER) return reach_of(s, place->args[0]);
+  if (place->kind != IR_INDEX || place->args[0]->type->kind != IR_ARRAY) return NULL;
+  ir_expr *index = place->args[1], *outer = reach_of(s, place->args[0]);
+  if (!outer || (index->kind != IR_INT && (index->kind != IR_VAR || !is_launch_level(s, index->var)))) return NULL;
+  ir_expr *count = pnt_expr_constant(ctx, pnt_type_scalar(IR_U64), place->args[0]->type->count);
+  return pnt_expr_binary(ctx, IR_LOGICAL_AND, outer, pnt_expr_binary(ctx, IR_LT, index, count));
 }
 
-/* An integer member of an argument, such as settings.tile, is read at launch level, so that it can be specialised. */
+/* An integer part of an argument or launch-level variable, such as settings.tile or sizes[level], is read at launch
+ * level, so that it is launch-time and can be specialised. */
 static ir_expr *capture_member(pnt_ctx *ctx, ir_expr *expr, void *data) {
   splitter *s = data;
   for (int i = 0; i < s->members.count; ++i) {
-    ir_stmt *read = s->members.items[i];
-    if (pnt_expr_equal(expr, read->value)) return pnt_expr_at(ctx, pnt_expr_var(ctx, read->var), expr->loc);
-    if (expr->kind == IR_ADDRESS && expr->args[0]->kind == IR_VAR && expr->args[0]->var == read->var)
-      return pnt_expr_with_args(ctx, expr, &read->value);
+    ir_var *var = s->members.items[i]->var;
+    if (pnt_expr_equal(expr, s->parts.items[i])) return pnt_expr_at(ctx, pnt_expr_var(ctx, var), expr->loc);
+    if (expr->kind == IR_ADDRESS && expr->args[0]->kind == IR_VAR && expr->args[0]->var == var)
+      return pnt_expr_with_args(ctx, expr, &s->parts.items[i]);
   }
-  if (expr->kind == IR_VAR || !pnt_type_is_integer(expr->type) || !is_fixed_part(expr)) return expr;
-  if (s->members.count == MAX_MEMBERS || !is_launch_level(s, pnt_expr_root(expr)->var)) return expr;
+  if (expr->kind == IR_VAR || !pnt_type_is_integer(expr->type) || s->members.count == MAX_MEMBERS) return expr;
+  ir_expr *in_range = reach_of(s, expr);
+  if (!in_range) return expr;
+  const ir_type *type = pnt_type_unqualified(ctx, expr->type);
+  ir_expr *value = pnt_expr_cast(ctx, type, pnt_expr_select(ctx, in_range, expr, pnt_expr_constant(ctx, type, 0)));
   const char *name = expr->kind == IR_MEMBER ? expr->field->name : pnt_expr_root(expr)->var->name;
-  ir_expr *member = pnt_block_let(ctx, &s->members, name, expr);
+  ir_expr *member = pnt_block_let(ctx, &s->members, name, value);
+  pnt_push(ctx, &s->parts, expr);
   pnt_push(ctx, &s->variables, member->var);
   return pnt_expr_at(ctx, member, expr->loc);
 }
@@ -98,6 +108,7 @@ static void cut_region(splitter *s, ir_stmt *loop, ir_block *out) {
   ir_block body = pnt_block_clone(s->ctx, &original, &s->inlined);
   pnt_block_rewrite_exprs(s->ctx, &body, name_auto_tile, s);
   s->members = (ir_block){0};
+  s->parts.count = 0;
   pnt_block_rewrite_exprs(s->ctx, &body, capture_member, s);
   s->summary->regions.items[launch->number].teams = body.items[0];
   pnt_block_append(s->ctx, out, s->members);
@@ -190,7 +201,7 @@ static ir_expr *resolve(resolver *r, ir_expr *expr) {
     const ir_builtin_info *info = pnt_builtin_info(expr->builtin);
     if (info->has_effects || info->signature == IR_SIG_LOWERED) return NULL;
   }
-  if (expr->kind == IR_AGGREGATE) return NULL;
+  if (expr->kind == IR_AGGREGATE || (expr->kind == IR_MEMBER && expr->args[0]->type->record->is_union)) return NULL;
   if (expr->count == 0) return expr;
   ir_expr **args = pnt_new_array(r->ctx, ir_expr *, expr->count);
   for (int i = 0; i < expr->count; ++i)

@@ -45,10 +45,27 @@ const char *pnt_shared_pass_name(int index) {
   return index == PNT_COUNT(region_passes) ? "specialize" : NULL;
 }
 
+/* A pointer that the launch level made or changed may point into any buffer that it names. */
+static bool is_derived(const summarizer *s, const ir_var *var) {
+  return var->type->kind == IR_POINTER && var->frame >= 0 &&
+         (var->storage != IR_PARAM || pnt_map_get(&s->facts.assigned, var));
+}
+
+/* If a region uses one, no such buffer is known to be reached through its own parameter alone. */
+static bool drop_restrict(ir_expr *expr, void *data) {
+  const summarizer *s = data;
+  if (expr->kind != IR_VAR || !is_derived(s, expr->var)) return true;
+  expr->var->is_restrict = false;
+  for (int i = 0; i < s->summary->params.count; ++i)
+    if (pnt_map_get(&s->facts.named, s->summary->params.items[i])) s->summary->params.items[i]->is_restrict = false;
+  return true;
+}
+
 static void describe_region(summarizer *s, ir_region *region) {
   ir_draft draft = {.ctx = s->ctx, .region = region, .body = pnt_block_of(s->ctx, region->teams)};
   draft.marks_scopes = s->options->is_checked;
   draft.has_labels = pnt_block_contains(&draft.body, IR_LABEL);
+  pnt_block_visit_exprs(&draft.body, drop_restrict, s);
   for (int i = 0; i < PNT_COUNT(region_passes); ++i) {
     region_passes[i].run(&draft);
     pnt_stop_on_errors(s->ctx);
@@ -57,19 +74,12 @@ static void describe_region(summarizer *s, ir_region *region) {
   pnt_find_captures(&draft, &s->facts);
 }
 
-/* A pointer that the launch level made or changed may point into any buffer that it names. Then no buffer is known to
- * be reached through its own parameter alone. */
-static void trace_buffers(summarizer *s, const ir_capture *capture) {
-  if (capture->var->type->kind != IR_POINTER) return;
-  bool is_derived = capture->var->storage != IR_PARAM || pnt_map_get(&s->facts.assigned, capture->var);
-  if (is_derived) capture->var->is_restrict = false;
-  for (int i = 0; i < s->summary->params.count; ++i) {
-    ir_var *param = s->summary->params.items[i];
-    if (param->type->kind != IR_POINTER) continue;
-    bool may_be_source = is_derived && pnt_map_get(&s->facts.named, param);
-    if (may_be_source) param->is_restrict = false;
-    if (param == capture->var || (may_be_source && !param->type->base->is_const))
-      s->summary->param_written[i] |= capture->written;
+static void note_written_params(const summarizer *s, const ir_capture *capture) {
+  for (int i = 0; i < s->summary->params.count && capture->written; ++i) {
+    const ir_var *param = s->summary->params.items[i];
+    bool may_be_source = param->type->kind == IR_POINTER && !param->type->base->is_const &&
+                         is_derived(s, capture->var) && pnt_map_get(&s->facts.named, param);
+    s->summary->param_written[i] |= param == capture->var || may_be_source;
   }
 }
 
@@ -89,7 +99,7 @@ const ir_summary *pnt_summarize(pnt_ctx *ctx, const ir_function *kernel, const p
   for (int i = 0; i < summary->regions.count; ++i) {
     ir_region *region = &summary->regions.items[i];
     describe_region(&s, region);
-    for (int k = 0; k < region->captures.count; ++k) trace_buffers(&s, &region->captures.items[k]);
+    for (int k = 0; k < region->captures.count; ++k) note_written_params(&s, &region->captures.items[k]);
   }
   pnt_stop_on_errors(ctx);
   return summary;

@@ -65,14 +65,23 @@ static ir_expr *expand(pnt_ctx *ctx, ir_expr *expr) {
   return pnt_expr_rewrite(ctx, pnt_expr_resolve(ctx, expr), distribute, NULL);
 }
 
-static ir_expr *span_of(pnt_ctx *ctx, ir_expr *high, ir_expr *low, const ir_type *type) {
-  ir_expr *plain = pnt_expr_binary(ctx, IR_SUB, pnt_expr_cast(ctx, type, high), pnt_expr_cast(ctx, type, low));
-  if (low->kind == IR_INT || high->kind == IR_INT) return plain;
-  ir_expr *shallow = cancel(ctx, high, low, type);
-  if (shallow && pnt_launch_time(ctx, shallow)) return shallow;
-  ir_expr *deep = cancel(ctx, expand(ctx, high), expand(ctx, low), type);
-  if (deep) return deep;
-  return shallow ? shallow : plain;
+/* high - low, plus one if `inclusive`. */
+static ir_expr *span_of(pnt_ctx *ctx, ir_expr *high, ir_expr *low, bool inclusive, const ir_type *type) {
+  bool are_free = low->kind != IR_INT && high->kind != IR_INT;
+  ir_expr *span = are_free ? cancel(ctx, high, low, type) : NULL;
+  if (are_free && !(span && pnt_launch_time(ctx, span))) {
+    ir_expr *deep = cancel(ctx, expand(ctx, high), expand(ctx, low), type);
+    if (deep) span = deep;
+  }
+  bool is_plain = !span;
+  if (is_plain) span = pnt_expr_binary(ctx, IR_SUB, pnt_expr_cast(ctx, type, high), pnt_expr_cast(ctx, type, low));
+  if (inclusive) span = pnt_expr_binary(ctx, IR_ADD, span, pnt_expr_constant(ctx, type, 1));
+
+  /* Bounds that have nothing to do with each other may be far apart the wrong way, as from INT_MAX to INT_MIN. */
+  bool may_wrap = is_plain && pnt_type_bytes(high->type) == pnt_type_bytes(type) && !pnt_expr_is_int(low, 0) &&
+                  (are_free || !pnt_launch_time(ctx, span)) && !pnt_guess_count(ctx, span);
+  if (!may_wrap) return span;
+  return pnt_expr_select(ctx, pnt_expr_binary(ctx, IR_LE, low, high), span, pnt_expr_constant(ctx, type, 0));
 }
 
 ir_expr *pnt_trip_count(pnt_ctx *ctx, const ir_stmt *loop, const pnt_map *inner, bool narrow) {
@@ -87,8 +96,8 @@ ir_expr *pnt_trip_count(pnt_ctx *ctx, const ir_stmt *loop, const pnt_map *inner,
   ir_expr *one = pnt_expr_constant(ctx, type, 1), *zero = pnt_expr_constant(ctx, type, 0);
 
   bool up = range.compare == IR_LT || range.compare == IR_LE;
-  ir_expr *span = up ? span_of(ctx, end, begin, type) : span_of(ctx, begin, end, type);
-  if (range.compare == IR_LE || range.compare == IR_GE) span = pnt_expr_binary(ctx, IR_ADD, span, one);
+  bool inclusive = range.compare == IR_LE || range.compare == IR_GE;
+  ir_expr *span = span_of(ctx, up ? end : begin, up ? begin : end, inclusive, type);
   if (pnt_expr_is_int(step, 1)) return span;
 
   ir_expr *padded = pnt_expr_binary(ctx, IR_ADD, span, pnt_expr_binary(ctx, IR_SUB, step, one));

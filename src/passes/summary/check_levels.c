@@ -45,6 +45,11 @@ static bool check_stmt(ir_stmt *stmt, void *data) {
                  "'%s' belongs to the team, but its declaration is reached inside an @inner loop", stmt->var->name);
   if (stmt->kind != IR_NEST) return true;
 
+  for (int i = 0; i < stmt->marks->reductions.count; ++i) {
+    ir_expr *target = stmt->marks->reductions.items[i].target;
+    check_expr(target, l);
+    refuse_launch_write(target, IR_UPDATE, l->ctx);
+  }
   if ((int)stmt->marks->parallel != (int)l->inside + 1)
     pnt_error_at(l->ctx, stmt->loc,
                  stmt->marks->parallel == IR_LANES ? "this @vector loop is reached outside any @inner loop"

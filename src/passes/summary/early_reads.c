@@ -99,6 +99,7 @@ void pnt_order_early_reads(ir_draft *draft, ir_stmt *nest, ir_stmt *core, const 
   core->body = body;
   if (search.reads.count > 0) pnt_block_accesses(ctx, &body, check_write, &search);
   if (!search.hazard) return;
+  draft->has_early_reads = true;
   if (can_split(ctx, draft->region, nest, visible)) split(ctx, nest, core, visible, out);
   else
     pnt_error_at(ctx, search.hazard->loc,

@@ -37,6 +37,12 @@ static bool find_exclusive(ir_expr *expr, void *found) {
   return true;
 }
 
+static bool uses_exclusive(const ir_stmt *nest) {
+  bool found = false;
+  pnt_block_visit_exprs(&nest->body, find_exclusive, &found);
+  return found;
+}
+
 /* A nest that has no bound is reported later. */
 static bool widen_shape(ir_stmt *stmt, void *data) {
   team_level *t = data;
@@ -49,16 +55,25 @@ static bool widen_shape(ir_stmt *stmt, void *data) {
     }
     return false;
   }
-  bool uses_exclusive = false;
-  pnt_block_visit_exprs(&stmt->body, find_exclusive, &uses_exclusive);
-  if (!uses_exclusive) return false;
+  if (!uses_exclusive(stmt)) return false;
   pnt_ctx *ctx = t->draft->ctx;
-  if (t->shape.depth == 0) t->shape.depth = stmt->nest.depth;
+  if (t->shape.depth < stmt->nest.depth) t->shape.depth = stmt->nest.depth;
   for (int axis = 0; axis < stmt->nest.depth; ++axis) {
     ir_expr *count = pnt_guard_size(t->draft, pnt_launch_time(ctx, stmt->nest.count[axis]), 0);
     ir_expr **widest = &t->shape.count[axis];
     if (!count) count = t->draft->region->max_inner_dims[axis];
     if (count) *widest = *widest && !pnt_expr_equal(*widest, count) ? pnt_expr_max(ctx, *widest, count) : count;
+  }
+  return false;
+}
+
+/* Nests with exclusives must have one depth, which their author cannot see to where the compiler added some. */
+static bool deepen(ir_stmt *stmt, void *data) {
+  const team_level *t = data;
+  if (!pnt_stmt_is_nest(stmt, IR_INNER)) return true;
+  for (ir_nest *nest = &stmt->nest; nest->depth < t->shape.depth && uses_exclusive(stmt); ++nest->depth) {
+    nest->count[nest->depth] = pnt_expr_int(t->draft->ctx, 1);
+    nest->index[nest->depth] = pnt_var_new(t->draft->ctx, "row", pnt_type_scalar(IR_I32), stmt->loc);
   }
   return false;
 }
@@ -133,5 +148,9 @@ void pnt_isolate_effects(ir_draft *draft) {
   pnt_mark_uses(&draft->body);
   team_level t = {.draft = draft};
   pnt_block_visit(&draft->body, widen_shape, &t);
+  if (draft->has_early_reads) {
+    pnt_block_visit(&draft->body, deepen, &t);
+    pnt_block_visit(&draft->body, widen_shape, &t);
+  }
   draft->region->teams->body = isolate_team_level(&t, draft->region->teams->body);
 }

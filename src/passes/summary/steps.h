@@ -24,7 +24,8 @@ typedef struct ir_draft {
   ir_pointers *pointers;
   PNT_LIST(ir_guard) guards; /* of the blocks around the statement at hand */
   bool has_labels;
-  bool marks_scopes; /* with IR_SCOPE_MARK */
+  bool has_early_reads; /* some exclusives are the compiler's own */
+  bool marks_scopes;    /* with IR_SCOPE_MARK */
 } ir_draft;
 
 /* What the launch level knows of its variables, once their own facts speak only of regions. */

@@ -27,7 +27,6 @@ typedef struct ir_array {
   int level;         /* pinned, or IR_UNPINNED */
   bool is_overhead;  /* the compiler made it: a broadcast slot, partial results */
   bool is_addressed; /* pointers reach it, so each thread's copy is contiguous; otherwise copies are interleaved */
-  bool escapes;      /* a pointer to it is kept in memory, so one thread may reach the copy of another */
   int group;         /* the lowest-numbered array that a pointer may confuse it with; a group has one level */
   bool meets_global; /* such a pointer may also reach a buffer, so without generic pointers it must be at level 1 */
   int meets_arena;   /* likewise a set of arena levels, 1 << level: it must then be at that level */

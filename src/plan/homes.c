@@ -77,8 +77,8 @@ static pnt_status size_item(pnt_planner *p, int number) {
 static int64_t register_bytes(const pnt_planner *p, int number) {
   const ir_array *array = &p->region->arrays.items[number];
   if (array->kind != IR_ARRAY_EXCLUSIVE || !p->has_blocks || p->words[IR_WORD_LANES] > 1 ||
-      array->level != IR_UNPINNED || array->escapes || array->meets_global || array->meets_arena ||
-      p->items[number].elements == 0 || (p->words[IR_WORD_STRIDED] && !p->specialize))
+      array->level != IR_UNPINNED || array->meets_global || array->meets_arena || p->items[number].elements == 0 ||
+      (p->words[IR_WORD_STRIDED] && !p->specialize))
     return PNT_TOO_LARGE;
   for (int d = 0; d < array->rank; d++)
     if (!pnt_planner_is_constant(p, array->extents[d])) return PNT_TOO_LARGE;

@@ -258,8 +258,7 @@ static gpu_conflict compare_touches(const gpu_survey *survey, const gpu_touch *a
   if (x->kind == IR_OBJECT_ARRAY && y->kind == IR_OBJECT_ARRAY) {
     if (x != y) return arrays_overlap(survey->lowering, x->number, y->number) ? GPU_REUSE_CONFLICT : GPU_NO_CONFLICT;
     const ir_array *array = &survey->lowering->region->arrays.items[x->number];
-    if (array->kind == IR_ARRAY_PRIVATE || (array->kind == IR_ARRAY_EXCLUSIVE && !array->escapes))
-      return GPU_NO_CONFLICT;
+    if (array->kind == IR_ARRAY_PRIVATE || array->kind == IR_ARRAY_EXCLUSIVE) return GPU_NO_CONFLICT;
   }
   bool overlap = x == y || (is_buffer(x) && is_buffer(y) && buffers_overlap(x, y));
   return overlap && !same_owner(a, b) ? GPU_DATA_CONFLICT : GPU_NO_CONFLICT;

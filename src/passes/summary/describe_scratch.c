@@ -144,7 +144,6 @@ static void widen_to_jumps(const timeline *t, ir_array *array) {
 static void find_group(ir_draft *draft, int number) {
   ir_array *array = &draft->region->arrays.items[number];
   ir_objects class = pnt_array_class(draft->pointers, number);
-  array->escapes = class.count > 0 && class.items == pnt_stored_class(draft->pointers).items;
   for (int i = 0; i < class.count; ++i) {
     const ir_object *other = class.items[i];
     if (other->kind == IR_OBJECT_ARRAY) array->group = (int)pnt_min(array->group, other->number);

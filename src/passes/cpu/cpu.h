@@ -53,7 +53,6 @@ void pnt_cpu_hoist_gathers(pnt_lowering *lowering);
 void pnt_cpu_jam(pnt_lowering *lowering);
 void pnt_cpu_prefetch(pnt_lowering *lowering);
 void pnt_cpu_stream(pnt_lowering *lowering);
-void pnt_cpu_pace_prefetches(pnt_lowering *lowering);
 void pnt_cpu_sum_addresses(pnt_lowering *lowering);
 void pnt_cpu_merge_atomics(pnt_lowering *lowering);
 

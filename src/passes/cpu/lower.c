@@ -51,7 +51,6 @@ static const pnt_pass passes[] = {
     {"align-loads", pnt_cpu_align_loads, IR_FORM_REGION, true},
     {"hoist-gathers", pnt_cpu_hoist_gathers, IR_FORM_REGION, true},
     {"jam", pnt_cpu_jam, IR_FORM_REGION, true},
-    {"pace-prefetches", pnt_cpu_pace_prefetches, IR_FORM_REGION, true},
     {"sum-addresses", pnt_cpu_sum_addresses, IR_FORM_REGION, true},
 
     {"merge-atomics", pnt_cpu_merge_atomics, IR_FORM_REGION, true},

@@ -153,7 +153,8 @@ static void compare(bench_suite *suite, const devices *all) {
   bench_suite_compare(suite, series, "pantile", "occa*", "Pantile against OCCA at its best");
   bench_suite_compare(suite, series, "pantile", "opencl:*", "Pantile against OpenCL at its best");
   bench_suite_compare(suite, "uneven", "pantile", "pantile-1-worker", "all workers against one, on unequal teams");
-  bench_suite_compare(suite, "others", "pantile", "c", "other kernels against the same source as C (target 3)");
+  bench_suite_compare(suite, "others", "pantile", "c", "other kernels, never tuned for, against C (target 3)");
+  bench_suite_compare(suite, "tuned", "pantile", "c", "other kernels, since tuned for, against C");
   bench_suite_compare(suite, "cold-build", "pantile", "cc", "a cold build against the C compiler alone");
   for (size_t i = 0; i < all->opencl.count; i++) compare_opencl(suite, all->opencl.items[i]);
 }

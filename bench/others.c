@@ -182,15 +182,15 @@ static const struct other {
   void (*make)(bench_problem *problem, size_t size);
   int tile, sizes[BENCH_MAX_SIZES], small_sizes[BENCH_MAX_SIZES];
 } others[BENCH_OTHER_COUNT] = {
-    [BENCH_STENCIL] = {"stencil", "others", make_stencil, BENCH_SMALL_TILE, {160}, {37}},
+    [BENCH_STENCIL] = {"stencil", "tuned", make_stencil, BENCH_SMALL_TILE, {160}, {37}},
     [BENCH_NBODY] = {"nbody", "others", make_nbody, BENCH_SMALL_BLOCK, {4096}, {301}},
-    [BENCH_SOFTMAX] = {"softmax", "others", make_softmax, BENCH_SMALL_BLOCK, {4096, 1024}, {9, 301}},
-    [BENCH_BITONIC] = {"bitonic", "others", make_bitonic, BENCH_BLOCK, {1 << 19}, {5001}},
+    [BENCH_SOFTMAX] = {"softmax", "tuned", make_softmax, BENCH_SMALL_BLOCK, {4096, 1024}, {9, 301}},
+    [BENCH_BITONIC] = {"bitonic", "tuned", make_bitonic, BENCH_BLOCK, {1 << 19}, {5001}},
     [BENCH_KMEANS] = {"kmeans", "others", make_kmeans, BENCH_BLOCK, {500000, BENCH_CENTRES}, {5001, BENCH_CENTRES}},
-    [BENCH_LIFE] = {"life", "others", make_life, BENCH_TILE, {4096}, {101}},
+    [BENCH_LIFE] = {"life", "tuned", make_life, BENCH_TILE, {4096}, {101}},
     [BENCH_PATHFINDER] = {"pathfinder", "others", make_pathfinder, BENCH_BLOCK, {400000, 20}, {1001, 20}},
     [BENCH_SPMV] = {"spmv", "others", make_spmv, BENCH_SMALL_BLOCK, {200000, 12}, {1001, 5}},
-    [BENCH_HAAR] = {"haar", "others", make_haar, BENCH_BLOCK, {8192}, {7}},
+    [BENCH_HAAR] = {"haar", "tuned", make_haar, BENCH_BLOCK, {8192}, {7}},
     [BENCH_MEDIAN] = {"median", "others", make_median, BENCH_TILE, {1500}, {101}},
     [BENCH_UNEVEN] = {"uneven", "uneven", make_uneven, BENCH_BLOCK, {2048}, {37}},
 };

@@ -25,7 +25,7 @@ enum { BENCH_SMALL_TILE = 16, BENCH_SMALL_BLOCK = 128 };
 enum { BENCH_DIMENSIONS = 8, BENCH_CENTRES = 32, BENCH_REACH = 256 };
 
 const char *bench_other_name(bench_other other);
-/* The kernels that it shares a mean with. */
+/* The kernels that it shares a mean with: "tuned" if a pass was widened for it, else "others" or "uneven". */
 const char *bench_other_series(bench_other other);
 /* The problem's `kernel` means nothing. */
 bench_problem bench_other_create(bench_other other, bool small);

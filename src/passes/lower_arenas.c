@@ -147,7 +147,8 @@ static unsigned arenas_drawn_on(const arenas *a, const ir_block *block) {
   unsigned drawn = 0;
   for (int i = 0; i < block->count; ++i) {
     const ir_stmt *stmt = block->items[i];
-    if (arena_of(stmt) >= 0) drawn |= 1U << arena_of(stmt);
+    int arena = arena_of(stmt);
+    if (arena >= 0) drawn |= 1U << arena;
     if (!releases(a, stmt, &stmt->body)) drawn |= arenas_drawn_on(a, &stmt->body);
     if (!releases(a, stmt, &stmt->other)) drawn |= arenas_drawn_on(a, &stmt->other);
   }

@@ -67,7 +67,7 @@ static void prefetch_before(prefetcher *p, ir_stmt *loop, ir_block *out) {
   pnt_ctx *ctx = p->ctx;
   if (!pnt_expr_is_int(loop->range.step, 1) || pnt_block_has_thread_loops(&loop->body) ||
       pnt_typical_value(p->lowering, &(cpu_scope){0}, &p->team,
-                        pnt_expr_binary(ctx, IR_SUB, loop->range.end, loop->range.begin)) > LEAST_DISTANCE / 4)
+                        pnt_expr_binary(ctx, IR_SUB, loop->range.end, loop->range.begin)) > LEAST_DISTANCE / 4.0)
     return;
   cpu_scope scope = pnt_scope_of(ctx, loop);
   cpu_accesses all = pnt_memory_accesses(ctx, &loop->body);

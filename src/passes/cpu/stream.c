@@ -50,7 +50,7 @@ static ir_expr *launch_bytes(streamer *s, ir_expr *place) {
 static bool fills_lines(const streamer *s, const ir_expr *place) {
   int64_t bytes = pnt_type_bytes(place->type),
           trips = s->loops.count ? pnt_constant_trips(s->loops.items[s->loops.count - 1]) : 1;
-  return bytes >= CACHE_LINE || (bytes >= 32 && (trips < 0 || trips * bytes >= 2 * CACHE_LINE));
+  return bytes >= CACHE_LINE || (bytes >= 32 && (trips < 0 || trips * bytes / CACHE_LINE >= 2));
 }
 
 static void stream_store(streamer *s, ir_stmt *stmt) {

@@ -31,6 +31,7 @@ test:
 bench:
 	$(call build,build bench,$(BUILD),-DPANTILE_BENCH=ON,benchmarks)
 	@$(BUILD)/bench-cpu --json $(BUILD)/bench-cpu.json $(BENCH_OPTIONS)
+	@$$(command -v oclgrind && echo --data-races --uninitialized --max-errors 0) $(BUILD)/bench-check -r 3 --json $(BUILD)/bench-check.json
 	@[ ! -x $(BUILD)/bench-ptx ] || $(BUILD)/bench-ptx --json $(BUILD)/bench-ptx.json
 
 # A folder to copy to a machine with an NVIDIA GPU. It has an optimised tree of its own.

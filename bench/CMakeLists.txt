@@ -36,7 +36,9 @@ bench_c_peer(bench_c_others_wide others.c -fno-math-errno ${wide})
 include(Peers.cmake)
 
 add_custom_target(benchmarks)
-add_dependencies(benchmarks bench-cpu)
+add_executable(bench-check check.c opencl_peer.c)
+target_link_libraries(bench-check PRIVATE bench_harness OpenCL::OpenCL)
+add_dependencies(benchmarks bench-cpu bench-check)
 
 # Only the toolkit's headers are needed: the driver and NVRTC are opened at run time.
 find_path(CUDA_INCLUDE_DIR nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
@@ -57,5 +59,6 @@ if(PANTILE_TESTS)
   # The benchmarks' kernels and peers give right results at sizes that no tile divides, with and without the passes.
   add_test(NAME bench-cpu COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general,c,plain,machine,cc")
   add_test(NAME bench-cpu-no-passes COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general" --disable-passes all)
-  set_tests_properties(bench-cpu bench-cpu-no-passes PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
+  add_test(NAME bench-check COMMAND bench-check --small -r 1 -p check)
+  set_tests_properties(bench-cpu bench-cpu-no-passes bench-check PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
 endif()

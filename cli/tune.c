@@ -106,6 +106,7 @@ static void try_candidate(tuner *tune, candidate *tried, const cli_buffers *buff
   cli_job_set_scalars(&tune->job, &tune->scalars.current);
   cli_buffers_restore(buffers);
   pnt_status status = cli_launch(&tune->job, buffers, &launch, options->retry);
+  if (status == PNT_ERROR_FINDINGS) cli_check(status);
   if (status == PNT_OK) {
     tried->skipped = check_outputs(tune, tried, buffers);
     if (tried->skipped) return;

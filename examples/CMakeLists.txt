@@ -7,6 +7,8 @@ foreach(name transpose moments sparse_rows spmv convolve two_pass_sum)
   if(PANTILE_TESTS)
     add_test(NAME example-${name} COMMAND example_${name})
     set_tests_properties(example-${name} PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
+    add_test(NAME example-${name}-check COMMAND example_${name})
+    set_tests_properties(example-${name}-check PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT};PANTILE_DEVICE=check")
   endif()
 endforeach()
 

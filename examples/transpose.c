@@ -62,25 +62,28 @@ int main(int argc, char **argv) {
   check(pnt_buffer_read(out, 0, COUNT, result, NULL));
   bool right = is_transpose(matrix, result);
 
-  double ours[ROUNDS], theirs[ROUNDS];
-  memset(result, 0, COUNT * sizeof *result);
-  for (int round = 0; round < ROUNDS; ++round) {
-    double start = omp_get_wtime();
-    check(PNT_LAUNCH(kernel, NULL, ROWS, COLS, tile, in, out));
-    check(pnt_stream_wait(pnt_device_stream(device)));
-    double middle = omp_get_wtime();
-    transpose_in_c(ROWS, COLS, matrix, result);
-    theirs[round] = omp_get_wtime() - middle;
-    ours[round] = middle - start;
-  }
-  right = right && is_transpose(matrix, result);
-
   const pnt_device_info *info = pnt_device_get_info(device);
   printf("Transposed %d x %d floats on %s (%s): %s\n", ROWS, COLS, info->name, info->description,
          right ? "correct" : "WRONG");
-  printf("%8.2f ms  Pantile, tile = %d at run time\n", median_ms(ours), tile);
-  printf("%8.2f ms  the same loops in C with OpenMP, tile = 32 at compile time\n", median_ms(theirs));
-  printf("Pantile is %.2f times as fast (medians of %d).\n", median_ms(theirs) / median_ms(ours), ROUNDS);
+
+  /* The checker's time says nothing about the kernel's. */
+  if (strcmp(info->name, "check") != 0) {
+    double ours[ROUNDS], theirs[ROUNDS];
+    memset(result, 0, COUNT * sizeof *result);
+    for (int round = 0; round < ROUNDS; ++round) {
+      double start = omp_get_wtime();
+      check(PNT_LAUNCH(kernel, NULL, ROWS, COLS, tile, in, out));
+      check(pnt_stream_wait(pnt_device_stream(device)));
+      double middle = omp_get_wtime();
+      transpose_in_c(ROWS, COLS, matrix, result);
+      theirs[round] = omp_get_wtime() - middle;
+      ours[round] = middle - start;
+    }
+    right = right && is_transpose(matrix, result);
+    printf("%8.2f ms  Pantile, tile = %d at run time\n", median_ms(ours), tile);
+    printf("%8.2f ms  the same loops in C with OpenMP, tile = 32 at compile time\n", median_ms(theirs));
+    printf("Pantile is %.2f times as fast (medians of %d).\n", median_ms(theirs) / median_ms(ours), ROUNDS);
+  }
 
   pnt_buffer_free(in);
   pnt_buffer_free(out);

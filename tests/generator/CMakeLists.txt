@@ -11,5 +11,6 @@ add_test(NAME generated_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT
 set_tests_properties(generated_kernels PROPERTIES FIXTURES_SETUP generated)
 
 pantile_language_test(generated_cpu FIXTURE generated ARGS -d cpu --variants sample ${kernels})
+pantile_language_test(generated_check FIXTURE generated ARGS -d check --variants general ${kernels})
 pantile_language_test(generated_oclgrind ON oclgrind FIXTURE generated ARGS -d opencl:0,shared=512,block=8 --variants
                       general ${kernels})

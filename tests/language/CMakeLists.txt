@@ -10,6 +10,10 @@ pantile_language_test(language_cpu ARGS -d cpu ${kernels})
 pantile_language_test(language_cpu_clang ON clang ARGS -d cpu --variants sample ${kernels})
 pantile_language_test(language_cpu_unoptimised ARGS -d cpu --disable all --variants general ${kernels})
 pantile_language_test(language_cpu_limited ARGS -d cpu,shared=256,workers=3 --small --variants general ${kernels})
+pantile_language_test(language_check ARGS -d check --variants general ${kernels})
+pantile_language_test(language_check_sm_90 ARGS -d check,arch=sm_90 --small --variants specialized ${kernels})
+# Checked code is the same for all hardware, so the second run finds it in the cache.
+set_tests_properties(language_check_sm_90 PROPERTIES DEPENDS language_check)
 pantile_language_test(language_pocl ON pocl ARGS -d opencl:0 --variants sample ${kernels})
 pantile_language_test(language_pocl_limited ON pocl ARGS -d opencl:0,shared=256,block=8 --small --variants general
                       ${kernels})

@@ -103,7 +103,8 @@ static const char *spell_element(pnt_ctx *ctx, const fault *f) {
                    (uint64_t)rest < site->record_bytes;
   if (is_member) pnt_text_put(&text, site->members);
   if (is_declared || (is_member && f->is_subscript)) pnt_text_printf(&text, "[%" PRId64 "]", f->index);
-  else if (rest && !is_member) pnt_text_printf(&text, " + %" PRId64 " byte%s", rest, rest == 1 ? "" : "s");
+  else if (rest && !is_member)
+    pnt_text_printf(&text, " %c %jd byte%s", rest < 0 ? '-' : '+', imaxabs(rest), imaxabs(rest) == 1 ? "" : "s");
   return pnt_text_string(&text);
 }
 

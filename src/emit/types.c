@@ -40,8 +40,11 @@ static void define_record(printer *p, const ir_record *record) {
   for (int i = 0; i < record->fields.count; ++i) {
     const ir_field *field = &record->fields.items[i];
     /* Members and the elements of arrays must be complete; what a member merely points to may follow. */
-    for (const ir_type *type = field->type, *outer = NULL; type; outer = type, type = type->base)
-      if (type->record && (!outer || outer->kind == IR_ARRAY)) define_record(p, type->record);
+    const ir_type *type = field->type;
+    bool is_pointed_to = false;
+    for (; type->kind == IR_POINTER || type->kind == IR_ARRAY; type = type->base)
+      is_pointed_to = type->kind == IR_POINTER;
+    if (type->record && !is_pointed_to) define_record(p, type->record);
     const char *member = pnt_emit_declarator(p, field->type, pnt_emit_field_name(p, record, field), false);
     pnt_text_printf(&members, "  %s%s;\n", member, pnt_emit_alignment(p, field->align));
     if (!record->is_packed && pnt_type_align(field->type) > natural) natural = pnt_type_align(field->type);

@@ -32,6 +32,7 @@ struct bench_entry {
   pnt_device *device; /* whose stream the work goes to, or NULL */
   char *failure;
   double *times, median_ms;
+  int timed; /* how many times there are */
 };
 
 typedef enum bench_clock {

@@ -1,11 +1,14 @@
 /* Runs a race. Each timing follows an untimed run of the same entry, so that none pays for the dirty cache lines or
- * the spinning threads that its neighbour left, and on a GPU the stream is already busy when the clock starts. */
+ * the spinning threads that its neighbour left, and on a GPU the stream is already busy when the clock starts.
+ * A slow entry is too long to notice those, and is timed in fewer rounds, spread over the race. */
 #include "harness.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { SLOW_MS = 50, ENTRY_BUDGET_MS = 300, FEWEST_ROUNDS = 3 };
 
 char *bench_failure(pnt_status status) { return status == PNT_OK ? NULL : bench_format("%s", pnt_last_error()); }
 
@@ -46,7 +49,7 @@ static char *time_by_events(bench_entry *entry, int batch, double *milliseconds)
 }
 
 static char *time_by_host(bench_entry *entry, int batch, bool with_wait, double *milliseconds) {
-  char *failure = entry->run(entry);
+  char *failure = entry->times[0] > SLOW_MS ? NULL : entry->run(entry);
   if (!failure) failure = wait_for(entry);
   if (!failure && entry->before) failure = entry->before(entry);
   double start = bench_now_ms();
@@ -58,12 +61,17 @@ static char *time_by_host(bench_entry *entry, int batch, bool with_wait, double 
   return failure ? failure : wait_for(entry);
 }
 
-static void time_entry(const bench_race *race, bench_entry *entry, int round) {
+static void time_entry(const bench_race *race, bench_entry *entry) {
   int batch = race->batch && !race->suite->small ? race->batch : 1;
   double total = 0;
   entry->failure = race->clock == BENCH_EVENTS ? time_by_events(entry, batch, &total)
                                                : time_by_host(entry, batch, race->clock == BENCH_HOST, &total);
-  entry->times[round] = total / batch;
+  entry->times[entry->timed++] = total / batch;
+}
+
+static bool takes_turn(const bench_race *race, const bench_entry *entry, int round) {
+  if (round == 0 || race->clock != BENCH_HOST || entry->times[0] <= SLOW_MS) return true;
+  return entry->timed * race->suite->rounds <= round * (int)fmax(FEWEST_ROUNDS, ENTRY_BUDGET_MS / entry->times[0]);
 }
 
 static int compare_doubles(const void *a, const void *b) {
@@ -78,10 +86,10 @@ static void measure(bench_race *race) {
     if (!entry->failure && entry->verify) entry->failure = entry->verify(entry);
   for (int round = 0; round < rounds; round++)
     for (bench_entry *entry = race->entries; entry < end; entry++)
-      if (!entry->failure) time_entry(race, entry, round);
+      if (!entry->failure && takes_turn(race, entry, round)) time_entry(race, entry);
   for (bench_entry *entry = race->entries; entry < end; entry++) {
-    qsort(entry->times, (size_t)rounds, sizeof(double), compare_doubles);
-    entry->median_ms = (entry->times[(rounds - 1) / 2] + entry->times[rounds / 2]) / 2;
+    qsort(entry->times, (size_t)entry->timed, sizeof(double), compare_doubles);
+    entry->median_ms = (entry->times[(entry->timed - 1) / 2] + entry->times[entry->timed / 2]) / 2;
   }
 }
 
@@ -105,7 +113,7 @@ static void record(const bench_race *race) {
     }
     json_object_set_new(object, "median_ms", json_real(entry->median_ms));
     json_object_set_new(object, "least_ms", json_real(entry->times[0]));
-    json_object_set_new(object, "most_ms", json_real(entry->times[race->suite->rounds - 1]));
+    json_object_set_new(object, "most_ms", json_real(entry->times[entry->timed - 1]));
   }
   bench_suite_record(race->suite, "races",
                      json_pack("{s:s, s:s?, s:f, s:f, s:f, s:o}", "name", race->name, "series", race->series, "bytes",

@@ -18,7 +18,9 @@ typedef struct cpu_lowering {
 } cpu_lowering;
 
 static inline cpu_lowering *pnt_cpu_of(pnt_lowering *lowering) { return lowering->state; }
-static inline bool pnt_is_thread_loop(const ir_stmt *stmt) { return stmt->kind == IR_FOR && stmt->marks->threads_of; }
+static inline bool pnt_is_thread_loop(const ir_stmt *stmt) {
+  return stmt->kind == IR_FOR && stmt->marks && stmt->marks->threads_of;
+}
 
 /* Processors with vectors this wide can load and store under a mask. */
 static inline bool pnt_cpu_has_masks(const pnt_lowering *lowering) { return lowering->target->vector_bytes >= 32; }

@@ -79,8 +79,8 @@ static void transpose_rows(pnt_ctx *ctx, ir_block *out, ir_expr **rows, int side
 static void move_block(const pair *p, const cpu_access *access, ir_expr *buffer, ir_expr *y, ir_expr *x,
                        ir_block *out) {
   pnt_ctx *ctx = p->ctx;
-  ir_expr *rows[PNT_MAX_LANES], *ends[2][PNT_MAX_LANES],
-      *place = pnt_expr_replace(ctx, access->place, p->outer->var, y);
+  ir_expr *rows[PNT_MAX_LANES] = {0}, *ends[2][PNT_MAX_LANES],
+          *place = pnt_expr_replace(ctx, access->place, p->outer->var, y);
   bool loads = access->access == IR_READ;
   for (int i = 0; i < p->side; ++i) {
     ir_expr *column = pnt_expr_binary(ctx, IR_ADD, x, pnt_expr_int(ctx, i));

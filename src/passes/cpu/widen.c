@@ -142,8 +142,10 @@ static void widen_break(widener *w, ir_stmt *stmt) {
     return;
   }
   ir_expr *others = pnt_block_let(ctx, w->out, "others", pnt_expr_unary(ctx, IR_COMPLEMENT, w->branch->mask));
-  for (const cpu_branch *branch = w->branch; branch != w->loop_branch->outer; branch = branch->outer)
+  for (const cpu_branch *branch = w->branch; branch; branch = branch->outer) {
     emit(w, pnt_stmt_assign(ctx, branch->mask, pnt_expr_binary(ctx, IR_AND, branch->mask, others)));
+    if (branch == w->loop_branch) break;
+  }
 }
 
 /* Lanes drop out of the mask as they finish, and the loop ends with the last. */
@@ -189,7 +191,7 @@ static void widen_loop(widener *w, ir_stmt *stmt) {
   double weight = w->weight;
   int64_t trips = stmt->kind == IR_FOR ? pnt_constant_trips(stmt) : -1;
   w->weight *= trips < 0 ? TYPICAL_TRIPS : (double)trips;
-  if (stmt->var && stmt->var->is_addressed) {
+  if (stmt->kind == IR_FOR && stmt->var->is_addressed) {
     w->obstacle = "a thread takes the address of one of its variables";
   } else if (pnt_map_get(&w->spread->divergent, stmt)) {
     /* On average lanes idle for a part of the time. */

@@ -105,7 +105,7 @@ static ir_block map_by_axes(const mapper *m, ir_stmt *stmt) {
   const ir_nest *nest = &stmt->nest;
   const ir_nest_info *info = &lowering->region->nests.items[nest->number];
 
-  spread spreads[3];
+  spread spreads[3] = {{0}};
   for (int axis = 0; axis < nest->depth; ++axis) {
     spread *s = &spreads[axis];
     *s = (spread){.index = nest->index[axis], .count = nest->count[axis], .id = gpu->id[axis], .size = gpu->size[axis]};

@@ -73,8 +73,9 @@ static ir_op read_step(pnt_ctx *ctx, counted_loop *found) {
   if (sum->kind != IR_BINARY || (sum->op != IR_ADD && sum->op != IR_SUB) || !pnt_type_is_integer(sum->type))
     return IR_NO_OP;
   int side = sum->op == IR_ADD && widened_var(sum->args[1]) == found->var;
-  if (widened_var(sum->args[side]) != found->var) return IR_NO_OP;
-  ir_expr *step = found->range.step = pnt_expr_cast(ctx, found->var->type, sum->args[!side]);
+  const ir_var *stepped = widened_var(sum->args[side]);
+  if (!stepped || stepped != found->var) return IR_NO_OP;
+  ir_expr *step = found->range.step = pnt_expr_cast(ctx, stepped->type, sum->args[!side]);
   if (step->kind != IR_INT || step->integer > 0) return sum->op;
   if (step->integer == 0 || step->integer <= INT32_MIN) return IR_NO_OP;
   found->range.step = pnt_expr_constant(ctx, step->type, -step->integer);

@@ -348,6 +348,7 @@ void pnt_form_nests(ir_draft *draft) {
   draft->body = form_block(draft, draft->body, NULL);
   draft->pointers = NULL;
   ir_region *region = draft->region;
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the body is never empty, for it is the @outer nest */
   region->teams = draft->body.items[0];
   ir_marks *marks = region->teams->marks;
   for (int axis = 0; axis < 3; ++axis)

@@ -134,12 +134,12 @@ char *pnt_vformat(pnt_ctx *ctx, const char *format, va_list args) {
   va_end(again);
   if (joined) return joined;
 
-  char piece[128];
+  char head[128];
   va_copy(again, args);
-  int length = vsnprintf(piece, sizeof piece, format, again);
+  int length = vsnprintf(head, sizeof head, format, again);
   va_end(again);
   if (length < 0) out_of_memory(ctx);
-  if ((size_t)length < sizeof piece) return pnt_strndup(ctx, piece, (size_t)length);
+  if ((size_t)length < sizeof head) return pnt_strndup(ctx, head, (size_t)length);
   char *text = pnt_alloc(ctx, (size_t)length + 1, 1);
   vsnprintf(text, (size_t)length + 1, format, args);
   return text;

@@ -42,7 +42,8 @@ typedef struct ir_nest_info {
   ir_expr *count[3]; /* launch-time; NULL if it depends on the team or on memory */
   ir_expr *guess[3]; /* for such a count, a launch-time figure that it probably stays under, or NULL */
   bool uses_exclusive;
-  double weight; /* estimated work of one thread over all its runs, in arbitrary units */
+  double weight;  /* estimated work of one thread over all its runs, in arbitrary units */
+  double traffic; /* likewise, its bytes of buffers, counting only those that depend on which thread it is */
 } ir_nest_info;
 
 /* A parameter or launch-level variable that a region reads. */

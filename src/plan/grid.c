@@ -3,6 +3,8 @@
 
 enum {
   CACHE_LINE = 64,
+  SMALL_TEAM_BYTES = 1536,
+  SMALL_TEAMS_A_BLOCK = 4,
   GPU_SEGMENT = 128,           /* what a warp fetches in one go */
   ASSUMED_UNIT_THREADS = 2048, /* on a GPU that does not say */
   ASSUMED_UNIT_BLOCKS = 16
@@ -64,6 +66,18 @@ static bool fits_grid(const pnt_planner *p, int axis, int64_t blocks) {
          blocks * p->plan->block[axis] <= or_unlimited(p->target->max_grid_threads);
 }
 
+/* A GPU starts about 1.6 blocks a nanosecond, in which time its memory moves some kilobytes. Teams that move less than
+ * that would wait for their turn to start, so a block runs several. */
+static bool are_too_small(const pnt_planner *p) {
+  if (!p->specialize || p->target->unit_threads <= 0) return false;
+  if (!p->frame || p->request->has_many_teams) return false; /* then the size is a guess */
+  if (p->plan->teams < SMALL_TEAMS_A_BLOCK * SMALL_TEAMS_A_BLOCK * teams_at_once(p)) return false;
+  double bytes = 0;
+  for (int i = 0; i < p->region->nests.count; i++)
+    bytes += p->region->nests.items[i].traffic * (double)pnt_box_size(p->plan->nests[i].count);
+  return bytes > 0 && bytes < SMALL_TEAM_BYTES;
+}
+
 static void choose_grid(pnt_planner *p) {
   pnt_launch_plan *plan = p->plan;
   int64_t *loops = &p->words[IR_WORD_TEAM_LOOP];
@@ -71,9 +85,12 @@ static void choose_grid(pnt_planner *p) {
     plan->grid[axis] = p->words[IR_WORD_TEAMS + axis];
     *loops |= !fits_grid(p, axis, plan->grid[axis]);
   }
+  bool are_small = are_too_small(p);
+  *loops |= are_small;
   if (!*loops) return;
   /* With no pool to pay for, many blocks let the hardware even out the load. */
-  int64_t blocks = plan->pool_bytes > 0 ? plan->resident : plan->teams;
+  int64_t blocks =
+      plan->pool_bytes > 0 ? plan->resident : pnt_ceil_div(plan->teams, are_small ? SMALL_TEAMS_A_BLOCK : 1);
   while (blocks > 1 && !fits_grid(p, 0, blocks)) blocks /= 2;
   plan->grid[0] = blocks;
   plan->grid[1] = plan->grid[2] = 1;

@@ -8,7 +8,7 @@
 enum {
   STRIDING_BLOCK = 256, /* for a general variant whose threads are strided anyway */
   MOST_PASSES = 16,     /* a principal nest that would take more gets a larger block */
-  GOOD_PASSES = 8,      /* in a specialised variant: threads for each hardware thread, as far as the next three allow */
+  GOOD_PASSES = 16,     /* in a specialised variant: threads for each hardware thread, as far as the next three allow */
   SMALLEST_BLOCK = 64,  /* smaller ones cannot fill a multiprocessor */
   BUSY_THREADS = 1024,  /* hardware threads that a multiprocessor needs to hide its latencies */
   KEPT_BYTES = 64,      /* of exclusives in one hardware thread */

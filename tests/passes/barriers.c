@@ -77,6 +77,15 @@ static void a_read_only_loop_has_none_inside(void **state) {
   pnt_text_free(text);
 }
 
+static void the_first_warp_waits_for_itself(void **state) {
+  (void)state;
+  char *text = generate("arch:sm_90", EACH "s[t] = in[t]; for (int d = 32; d > 0; d /= 2) " EACH
+                                           "if (t < d) s[t] += s[t + d]; " EACH "out[b * 64 + t] = s[0];");
+  assert_int_equal(occurrences(text, "__syncthreads()"), 2);
+  assert_int_equal(occurrences(strstr(text, "__global__"), "sync_lanes"), 5);
+  pnt_text_free(text);
+}
+
 static void global_exchanges_are_fenced(void **state) {
   (void)state;
   const char *through_shared = EACH "s[t] = in[t];" EACH "out[b * 64 + t] = s[63 - t];";
@@ -92,8 +101,8 @@ static void global_exchanges_are_fenced(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(counts_are_least),
-                                     cmocka_unit_test(a_read_only_loop_has_none_inside),
-                                     cmocka_unit_test(global_exchanges_are_fenced)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(counts_are_least), cmocka_unit_test(a_read_only_loop_has_none_inside),
+      cmocka_unit_test(the_first_warp_waits_for_itself), cmocka_unit_test(global_exchanges_are_fenced)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

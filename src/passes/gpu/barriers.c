@@ -21,6 +21,8 @@ typedef struct node {
   int bit; /* its place in the sets, or -1 if it touches nothing */
   uint64_t *pending, *conflicts;
   bool has_barrier;
+  int fences;
+  bool joins_block; /* otherwise the barrier is one of each warp */
 } node;
 
 typedef struct graph {
@@ -28,7 +30,7 @@ typedef struct graph {
   gpu_survey *survey;
   PNT_LIST(node *) nodes, touching;
   pnt_map of; /* a statement's or a label's node */
-  int words;
+  int words, warp;
 } graph;
 
 static bool is_opaque(const ir_stmt *stmt) {
@@ -160,12 +162,55 @@ static void tidy(const graph *g, node *n) {
   n->has_barrier = true;
 }
 
-static ir_stmt *barrier_before(const graph *g, const node *n, gpu_state *gpu) {
-  ir_stmt *barrier = pnt_stmt_new(g->ctx, IR_BARRIER, n->stmt->loc);
-  barrier->number = IR_FENCE_SHARED;
+static bool is_first_warps(const pnt_lowering *lowering, const ir_stmt *stmt) {
+  const gpu_state *gpu = pnt_gpu(lowering);
+  int warp = lowering->target->warp;
+  if (warp == 1 || gpu->lanes > 1 || gpu->ranks->kind != IR_INT || gpu->ranks->integer % warp != 0) return false;
+  if (stmt->kind != IR_NEST) return stmt->kind == IR_BLOCK && stmt->number == GPU_LEADER;
+  return stmt->nest.depth == 1 && stmt->nest.count[0]->kind == IR_INT && stmt->nest.count[0]->integer <= warp;
+}
+
+static void place(const graph *g) {
+  solve(g, true);
+  for (int i = 0; i < g->nodes.count && g->nodes.count <= MAX_NODES_TO_TIDY; ++i)
+    if (g->nodes.items[i]->has_barrier) tidy(g, g->nodes.items[i]);
+}
+
+/* First the conflicts that concern more than the first warp get barriers. Those that are left, like the last steps of a
+ * tree, need only the warp to wait. */
+static void place_in_two_rounds(const graph *g, const pnt_lowering *lowering) {
+  uint64_t *first_warps = pnt_new_array(g->ctx, uint64_t, g->words);
+  uint64_t **all = pnt_new_array(g->ctx, uint64_t *, g->touching.count);
   for (int i = 0; i < g->touching.count; ++i)
-    if (has_bit(n->pending, i) && g->touching.items[i]->footprint.orders_global) barrier->number |= IR_FENCE_GLOBAL;
-  gpu->orders_global |= (barrier->number & IR_FENCE_GLOBAL) != 0;
+    if (is_first_warps(lowering, g->touching.items[i]->stmt)) set_bit(first_warps, i);
+  for (int i = 0; i < g->touching.count; ++i) {
+    node *n = g->touching.items[i];
+    all[i] = n->conflicts;
+    if (!has_bit(first_warps, i)) continue;
+    n->conflicts = pnt_new_array(g->ctx, uint64_t, g->words);
+    for (int w = 0; w < g->words; ++w) n->conflicts[w] = all[i][w] & ~first_warps[w];
+  }
+  place(g);
+  solve(g, true);
+  for (int i = 0; i < g->nodes.count; ++i) {
+    node *n = g->nodes.items[i];
+    n->joins_block = n->has_barrier;
+    n->fences = IR_FENCE_SHARED;
+    for (int k = 0; k < g->touching.count; ++k)
+      if (has_bit(n->pending, k) && g->touching.items[k]->footprint.orders_global) n->fences |= IR_FENCE_GLOBAL;
+  }
+  for (int i = 0; i < g->touching.count; ++i) g->touching.items[i]->conflicts = all[i];
+  solve(g, true);
+}
+
+static ir_stmt *barrier_before(const graph *g, const node *n, gpu_state *gpu) {
+  gpu->orders_global |= (n->fences & IR_FENCE_GLOBAL) != 0;
+  if (!n->joins_block) {
+    ir_expr *width = pnt_expr_int(g->ctx, g->warp);
+    return pnt_stmt_eval(g->ctx, pnt_expr_builtin(g->ctx, IR_SYNC_LANES, pnt_type_scalar(IR_VOID), 1, &width));
+  }
+  ir_stmt *barrier = pnt_stmt_new(g->ctx, IR_BARRIER, n->stmt->loc);
+  barrier->number = n->fences;
   return barrier;
 }
 
@@ -187,7 +232,7 @@ static ir_block write_out(const graph *g, ir_block block, gpu_state *gpu) {
 
 void pnt_gpu_place_barriers(pnt_lowering *lowering) {
   gpu_state *gpu = pnt_gpu(lowering);
-  graph g = {.ctx = lowering->ctx, .survey = pnt_gpu_survey(lowering)};
+  graph g = {.ctx = lowering->ctx, .survey = pnt_gpu_survey(lowering), .warp = lowering->target->warp};
   ir_block *body = &gpu->teams->body;
   add_nodes(&g, body, NULL);
   if (lowering->key[IR_WORD_TEAM_LOOP]) {
@@ -198,9 +243,6 @@ void pnt_gpu_place_barriers(pnt_lowering *lowering) {
   link_nodes(&g, body, NULL);
   find_conflicts(&g);
 
-  solve(&g, true);
-  for (int i = 0; i < g.nodes.count && g.nodes.count <= MAX_NODES_TO_TIDY; ++i)
-    if (g.nodes.items[i]->has_barrier) tidy(&g, g.nodes.items[i]);
-  solve(&g, true);
+  place_in_two_rounds(&g, lowering);
   *body = write_out(&g, *body, gpu);
 }

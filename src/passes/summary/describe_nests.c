@@ -2,8 +2,10 @@
 #include "passes/summary/steps.h"
 
 #include "base/checked.h"
+#include "ir/build.h"
 #include "ir/walk.h"
 #include "passes/access.h"
+#include "passes/affine.h"
 
 enum { UNKNOWN_TRIPS = 16 };
 
@@ -28,7 +30,8 @@ typedef struct describer {
   ir_draft *draft;
   const ir_expr *exclusive; /* a use in the present nest */
   const ir_stmt *first_with_exclusive;
-  double repeats, weight;
+  const ir_nest *nest;
+  double repeats, weight, traffic;
   pnt_map lane_variables; /* declared in, or reduced by, the present @vector loop */
   bool lanes_share;       /* some lanes write their thread's own storage */
 } describer;
@@ -42,11 +45,23 @@ static bool weigh_expr(ir_expr *expr, void *data) {
   return true;
 }
 
+static void weigh_access(ir_expr *place, ir_access access, void *data) {
+  (void)access;
+  describer *d = data;
+  ir_expr *root = pnt_expr_root(place);
+  if (root->kind != IR_INDEX) return;
+  ir_expr *address = pnt_expr_resolve(d->draft->ctx, pnt_expr_address(d->draft->ctx, root));
+  bool varies = !pnt_expr_is_stable(pnt_expr_resolve(d->draft->ctx, root->args[1]));
+  for (int axis = 0; axis < d->nest->depth; ++axis) varies |= pnt_expr_mentions(address, d->nest->index[axis]);
+  if (varies) d->traffic += d->repeats * (double)pnt_type_bytes(place->type);
+}
+
 static bool weigh_stmt(ir_stmt *stmt, void *data) {
   describer *d = data;
   ir_expr **slots[IR_MAX_SLOTS];
   int count = pnt_stmt_slots(stmt, slots);
   for (int i = 0; i < count; ++i) pnt_expr_visit(*slots[i], weigh_expr, d);
+  pnt_stmt_accesses(d->draft->ctx, stmt, weigh_access, d);
   double repeats = d->repeats;
   d->repeats *= pnt_estimate_repeats(stmt);
   pnt_block_visit(&stmt->body, weigh_stmt, d);
@@ -81,10 +96,15 @@ static void describe_nest(describer *d, ir_stmt *stmt) {
   ir_region *region = d->draft->region;
   d->exclusive = NULL;
   d->weight = d->repeats;
+  d->traffic = 0;
+  d->nest = &stmt->nest;
   pnt_block_visit(&stmt->body, weigh_stmt, d);
 
-  ir_nest_info info = {
-      .loc = stmt->loc, .depth = stmt->nest.depth, .uses_exclusive = d->exclusive, .weight = d->weight};
+  ir_nest_info info = {.loc = stmt->loc,
+                       .depth = stmt->nest.depth,
+                       .uses_exclusive = d->exclusive,
+                       .weight = d->weight,
+                       .traffic = d->traffic};
   for (int axis = 0; axis < info.depth; ++axis) {
     info.count[axis] = pnt_guard_size(d->draft, pnt_launch_time(ctx, stmt->nest.count[axis]), 0);
     if (info.count[axis]) continue;

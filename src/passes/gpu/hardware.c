@@ -127,8 +127,10 @@ static ir_stmt *loop_over_teams(pnt_lowering *lowering, const ir_stmt *teams) {
     total = pnt_expr_binary(ctx, IR_MUL, total, count);
   }
   pnt_block_append(ctx, &body, teams->body);
-  return pnt_stmt_for(ctx, team, pnt_expr_cast(ctx, counter, ask(ctx, IR_BLOCK_ID, 0)), total,
-                      pnt_expr_cast(ctx, counter, ask(ctx, IR_GRID_SIZE, 0)), body);
+  ir_stmt *loop = pnt_stmt_for(ctx, team, pnt_expr_cast(ctx, counter, ask(ctx, IR_BLOCK_ID, 0)), total,
+                               pnt_expr_cast(ctx, counter, ask(ctx, IR_GRID_SIZE, 0)), body);
+  loop->marks->unroll = 1;
+  return loop;
 }
 
 void pnt_gpu_map_teams(pnt_lowering *lowering) {

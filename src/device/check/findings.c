@@ -161,7 +161,7 @@ static wording word_out_of_bounds(pnt_ctx *ctx, const fault *f) {
   if (origin->kind == PNT_ORIGIN_EXCLUSIVE)
     return (wording){title, ", which is not in its own copy of the exclusive", NULL,
                      "keep to the thread's own copy, or make the array @shared"};
-  bool is_whole = f->site->bytes == (uint64_t)origin->element_bytes;
+  bool is_whole = f->site->bytes > 0 && f->site->bytes == (uint64_t)origin->element_bytes;
   uint64_t size = is_whole ? f->object->bytes / f->site->bytes : f->object->bytes;
   if (origin->kind == PNT_ORIGIN_BUFFER) cure = "guard the access with `if`, or pass a larger buffer";
   if (origin->kind == PNT_ORIGIN_EXTERN) cure = "guard the access with `if`, or give the launch more level-0 scratch";
@@ -173,10 +173,10 @@ static wording word_out_of_bounds(pnt_ctx *ctx, const fault *f) {
 
 static wording word_unset(const fault *f) {
   const char *title = "uninitialized";
-  if (f->origin->kind == PNT_ORIGIN_EXCLUSIVE)
+  if (f->origin && f->origin->kind == PNT_ORIGIN_EXCLUSIVE)
     return (wording){title, ", which this thread never set", NULL,
                      "give the exclusive an initializer, or set it in this thread first"};
-  if (pnt_origin_is_common(f->origin))
+  if (f->origin && pnt_origin_is_common(f->origin))
     return (wording){title, ", which this team never wrote", NULL,
                      "write every element that is read, in an earlier nest; scratch starts undefined"};
   return (wording){title, ", which was never set", NULL, "give it a value first"};
@@ -230,7 +230,7 @@ static void add_finding(pnt_ctx *ctx, void *data) {
   info->text =
       pnt_loc_describe(ctx, f->site->loc, "error",
                        pnt_format(ctx, "%s: %s %s %s%s", words.title, who, verbs[f->site->action], what, words.remark));
-  if (words.note) {
+  if (words.note && f->origin) {
     pnt_loc loc = f->earlier ? pnt_stamp_site(f->run, f->earlier)->loc : f->origin->loc;
     info->text = pnt_format(ctx, "%s\n%s", info->text, pnt_loc_describe(ctx, loc, "note", words.note));
   }

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-static pnt_tagged tagged(int tag, uint64_t address) { return ((pnt_tagged)tag << PNT_TAG_SHIFT) + address; }
+static pnt_tagged tagged(int tag, uint64_t address) { return (pnt_tagged)tag * (1UL << PNT_TAG_SHIFT) + address; }
 
 const int64_t *pnt_origin_extents(const check_run *run, const pnt_origin *origin) {
   return origin->array >= 0 ? run->job->extents[origin->array] : origin->extents;
@@ -76,20 +76,20 @@ static int64_t bytes_of(const check_run *run, const pnt_origin *origin) {
   return bytes;
 }
 
-static void build_home(check_run *run, int number) {
+static void build_home(check_run *run, int number, check_home *home) {
   const pnt_origin *origin = &run->job->map->origins.items[number];
   int64_t bytes = bytes_of(run, origin), stride = pnt_round_up(bytes, origin->align), all = stride;
   for (int axis = 0; origin->kind == PNT_ORIGIN_EXCLUSIVE && axis < 3; ++axis)
     all = pnt_size_mul(all, run->job->shape[axis]);
   if (origin->kind == PNT_ORIGIN_EXCLUSIVE) pnt_push(&run->ctx, &run->exclusives, number);
-  run->homes[number] = (check_home){pnt_memory_create(run, all, origin->align), (uint64_t)bytes, (uint64_t)stride, 0};
+  *home = (check_home){pnt_memory_create(run, all, origin->align), (uint64_t)bytes, (uint64_t)stride, 0};
 }
 
 static void declare(pnt_checker *checker, int number) {
   check_run *run = pnt_check_run_of(checker);
   const pnt_origin *origin = &run->job->map->origins.items[number];
   check_home *home = &run->homes[number];
-  if (!home->memory) build_home(run, number);
+  if (!home->memory) build_home(run, number, home);
   if (home->tag) {
     /* A jump back has reached the declaration again, which keeps the object and forgets its value. */
     pnt_check_tick(run, CHECK_SAME);

@@ -97,8 +97,8 @@ static void the_output_is_plain(void **state) {
     const ir_stmt *nest = nest_of(rows[i][0], "", rows[i][1]);
     pnt_text shape = {.ctx = &context};
     put_shape(&shape, &nest->body);
-    if (strcmp(shape.chars, rows[i][2]) != 0)
-      fail_msg("%s is not %s:\n%s", shape.chars, rows[i][2], pnt_ir_dump(&context, &nest->body));
+    if (!shape.chars || strcmp(shape.chars, rows[i][2]) != 0)
+      fail_msg("%s is not %s:\n%s", shape.chars ? shape.chars : "", rows[i][2], pnt_ir_dump(&context, &nest->body));
     pnt_block_visit_exprs(&nest->body, refuse_address, (void *)rows[i][1]);
   }
 }

@@ -187,7 +187,8 @@ static void version_nest(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data)
 }
 
 void pnt_gpu_version_full_tiles(pnt_lowering *lowering) {
-  if (!lowering->key[IR_WORD_SPECIALIZED]) return;
+  /* On a CPU the driver makes vector loops of the threads, and a branch around a nest only hinders it. */
+  if (!lowering->key[IR_WORD_SPECIALIZED] || lowering->target->is_cpu) return;
   pnt_mark_uses(&lowering->module->body);
   pnt_block_expand(lowering->ctx, &pnt_gpu(lowering)->teams->body, version_nest, lowering);
 }

@@ -162,12 +162,21 @@ static ir_block as_coroutine(pnt_ctx *ctx, ir_block body, pnt_loc loc) {
   return c.kept;
 }
 
-/* A loop that may run no times is a branch too. A barrier just before it leaves no thread's own code on that branch. */
+/* A loop that may run no times is a branch too. A barrier just before it leaves no thread's own code on that branch. It
+ * also lets a barrier at the top of the body move to the bottom, which spares PoCL a copy of all that follows the loop. */
 static void fence_loop(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
   (void)data;
-  bool is_fenced = out->count && out->items[out->count - 1]->kind == IR_BARRIER;
-  if ((stmt->kind == IR_LOOP || stmt->kind == IR_FOR) && holds_barrier(stmt) && !is_fenced)
+  if ((stmt->kind == IR_LOOP || stmt->kind == IR_FOR) && holds_barrier(stmt)) {
+    if (out->count && out->items[out->count - 1]->kind == IR_BARRIER) --out->count;
     pnt_push(ctx, out, barrier(ctx, stmt->loc));
+    ir_block *body = &stmt->body;
+    if (body->items[0]->kind == IR_BARRIER && !pnt_block_contains(body, IR_CONTINUE)) {
+      ir_block rotated = {0};
+      pnt_block_append(ctx, &rotated, (ir_block){body->items + 1, body->count - 1, 0});
+      pnt_push(ctx, &rotated, body->items[0]);
+      *body = rotated;
+    }
+  }
   pnt_push(ctx, out, stmt);
 }
 

@@ -51,6 +51,10 @@ static ir_var *trace(const pnt_map *arrays, ir_expr *place) {
       expr = expr->args[0];
       continue;
     }
+    if (expr->kind == IR_SELECT && pnt_expr_is_int(expr->args[2], 0)) { /* an allocation: nothing is accessed at NULL */
+      expr = expr->args[1];
+      continue;
+    }
     if (expr->kind != IR_VAR || !pnt_var_is_fixed(expr->var)) return NULL;
     if (expr->var->storage == IR_PARAM || pnt_map_get(arrays, expr->var)) return expr->var;
     if (!expr->var->init || pnt_expr_mentions(expr->var->init, expr->var)) return NULL;

@@ -141,10 +141,10 @@ static int64_t coarsened_block(const pnt_planner *p, int64_t threads) {
   while (block < LARGE_CLASS && (threads > block * GOOD_PASSES || block * teams_per_unit < BUSY_THREADS ||
                                  pnt_size_mul(kept, pnt_ceil_div(threads, block)) > KEPT_BYTES))
     block *= 2;
-  /* Teams too few to fill the device get a variant of their own, with all the hardware threads that they can use. */
-  bool has_enough =
-      !p->frame || p->request->has_many_teams || p->plan->teams >= (int64_t)target->units * BUSY_THREADS / block;
-  return has_enough ? block : LARGE_CLASS;
+  if (!p->frame || p->request->has_many_teams) return block;
+  /* Teams too few to fill the device get more hardware threads, in two steps, since each is a variant of its own. */
+  int64_t needed = pnt_ceil_div((int64_t)target->units * BUSY_THREADS, pnt_max(p->plan->teams, 1));
+  return needed <= block ? block : needed <= SMALL_CLASS ? SMALL_CLASS : LARGE_CLASS;
 }
 
 static int64_t preferred_limit(const pnt_planner *p, const int64_t *wanted, int lanes, int64_t limit) {

@@ -58,6 +58,18 @@ static ir_stmt *report(const arenas *a, int arena, ir_expr *used, ir_expr *count
                             pnt_expr_binary(ctx, IR_DIV, needed, pnt_expr_long(ctx, PNT_FAILURE_UNIT)));
 }
 
+/* An arena has at least the bytes that @scratch states. Where those and the count are constants, saying so lets the
+ * compiler drop the way of failure. */
+static ir_expr *fits_as_stated(const arenas *a, int arena, ir_expr *used, const ir_expr *count, int64_t size) {
+  pnt_ctx *ctx = a->lowering->ctx;
+  ir_expr *stated = a->lowering->region->arenas[arena / 2][arena % 2].stated;
+  if (stated) stated = pnt_lowering_value(a->lowering, stated);
+  if (!stated || stated->kind != IR_INT || count->kind != IR_INT || count->integer < 0 || stated->integer < 0 ||
+      count->integer > stated->integer / size)
+    return pnt_expr_bool(ctx, false);
+  return pnt_expr_binary(ctx, IR_LE, used, pnt_expr_long(ctx, stated->integer - count->integer * size));
+}
+
 static void allocate(const arenas *a, ir_stmt *stmt, ir_expr *used, ir_block *out) {
   pnt_ctx *ctx = a->lowering->ctx;
   int arena = arena_of(stmt);
@@ -69,7 +81,9 @@ static void allocate(const arenas *a, ir_stmt *stmt, ir_expr *used, ir_block *ou
   ir_expr *left = pnt_expr_binary(ctx, IR_SUB, pnt_lowering_word(a->lowering, IR_WORD_ARENA_BYTES + arena), used);
   ir_expr *room =
       pnt_expr_binary(ctx, IR_DIV, pnt_expr_cast(ctx, count_type, left), pnt_expr_constant(ctx, count_type, size));
-  ir_expr *fits = pnt_block_let(ctx, out, "fits", pnt_expr_binary(ctx, IR_LE, count, room));
+  ir_expr *is_sure = fits_as_stated(a, arena, used, stmt->value->args[0], size);
+  ir_expr *fits = pnt_block_let(ctx, out, "fits",
+                                pnt_expr_binary(ctx, IR_LOGICAL_OR, is_sure, pnt_expr_binary(ctx, IR_LE, count, room)));
   ir_expr *block = pnt_expr_cast(ctx, pointer, pnt_expr_binary(ctx, IR_ADD, start_of(a, arena), used));
   stmt->value = pnt_expr_select(ctx, fits, block, pnt_expr_constant(ctx, pointer, 0));
   if (stmt->kind != IR_EVAL) pnt_push(ctx, out, stmt);

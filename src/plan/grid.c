@@ -71,7 +71,7 @@ static bool fits_grid(const pnt_planner *p, int axis, int64_t blocks) {
 static bool are_too_small(const pnt_planner *p) {
   if (!p->specialize || p->target->unit_threads <= 0) return false;
   if (!p->frame || p->request->has_many_teams) return false; /* then the size is a guess */
-  if (p->plan->teams < SMALL_TEAMS_A_BLOCK * SMALL_TEAMS_A_BLOCK * teams_at_once(p)) return false;
+  if (p->plan->teams < teams_at_once(p) * SMALL_TEAMS_A_BLOCK * SMALL_TEAMS_A_BLOCK) return false;
   double bytes = 0;
   for (int i = 0; i < p->region->nests.count; i++)
     bytes += p->region->nests.items[i].traffic * (double)pnt_box_size(p->plan->nests[i].count);

@@ -18,3 +18,5 @@ pantile_language_test(language_pocl ON pocl ARGS -d opencl:0 --variants sample $
 pantile_language_test(language_pocl_limited ON pocl ARGS -d opencl:0,shared=256,block=8 --small --variants general
                       ${kernels})
 pantile_language_test(language_oclgrind ON oclgrind ARGS -d opencl:0 --small --variants sample ${kernels})
+# Under the sanitizers the small cases of language_check_sm_90 stand for it.
+set_property(TEST language_check APPEND PROPERTY LABELS slow-device)

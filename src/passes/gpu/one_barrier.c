@@ -163,7 +163,8 @@ static ir_block as_coroutine(pnt_ctx *ctx, ir_block body, pnt_loc loc) {
 }
 
 /* A loop that may run no times is a branch too. A barrier just before it leaves no thread's own code on that branch. It
- * also lets a barrier at the top of the body move to the bottom, which spares PoCL a copy of all that follows the loop. */
+ * also lets a barrier at the top of the body move to the bottom, which spares PoCL a copy of all that follows the loop.
+ */
 static void fence_loop(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
   (void)data;
   if ((stmt->kind == IR_LOOP || stmt->kind == IR_FOR) && holds_barrier(stmt)) {

@@ -170,6 +170,12 @@ typedef enum pnt_specialize {
   PNT_SPECIALIZE_NEVER = 2
 } pnt_specialize;
 
+typedef enum pnt_language {
+  PNT_LANGUAGE_AUTO = 0, /* CUDA if the name ends in .cu, .cuh or .hip, or the source has a __global__ function */
+  PNT_LANGUAGE_OKL = 1,
+  PNT_LANGUAGE_CUDA = 2 /* HIP too */
+} pnt_language;
+
 typedef struct pnt_build_options {
   const char *const *defines;      /* "NAME", "NAME=VALUE" or "F(x)=VALUE"; each list ends with NULL */
   const char *const *include_dirs; /* searched by #include */
@@ -178,8 +184,12 @@ typedef struct pnt_build_options {
   const char *dump_after;          /* pass names between commas, or "all": the IR goes to the log */
   const char *disable_passes;      /* optimisations to leave out, between commas, or "all" */
   pnt_specialize specialize;
-  bool fast_math; /* allow reassociation and approximate maths functions */
-  bool no_fma;    /* forbid contraction of a * b + c */
+  bool fast_math;     /* allow reassociation and approximate maths functions */
+  bool no_fma;        /* forbid contraction of a * b + c */
+  bool never_compile; /* fail rather than build a variant that the program's bundle lacks */
+  bool native;        /* CUDA and HIP source goes to the device's own compiler */
+  pnt_language language;
+  uint32_t warp; /* the threads in a warp of CUDA and HIP source: 32 (also 0) or 64 */
   uint64_t reserved[8];
 } pnt_build_options;
 
@@ -239,6 +249,8 @@ typedef struct pnt_launch_options {
   pnt_event *event;       /* recorded after the launch; it reports the launch's failures */
   pnt_scratch scratch[2]; /* by level; a zero figure comes from the kernel's @scratch */
   bool no_spill;          /* fail rather than move an array to level 1 */
+  uint32_t grid[3],
+      block[3]; /* for CUDA and HIP kernels, whose dynamic bytes are scratch[0].per_team; 0 in y or z is 1 */
   uint64_t reserved[12];
 } pnt_launch_options;
 
@@ -263,7 +275,8 @@ typedef struct pnt_access_info {
 
 /* All faults of one kind that one line makes in one array. It describes the first. */
 typedef struct pnt_finding_info {
-  /* "race", "out-of-bounds", "uninitialized", "null", "misaligned", "use-after-scope" or "division-by-zero" */
+  /* "race", "out-of-bounds", "uninitialized", "null", "misaligned", "use-after-scope", "divergent-barrier" or
+   * "division-by-zero" */
   const char *kind;
   const char *array, *element; /* where the pointer came from, and "tile[3][32]"; NULL if there is no such thing */
   const pnt_access_info *access;

@@ -12,6 +12,8 @@ typedef struct pnt_front_input {
   const char *const *include_dirs;
   const char *const *includes;
   bool is_gpu; /* defines OCCA_USING_GPU */
+  pnt_language language;
+  int warp; /* the value of warpSize */
 } pnt_front_input;
 
 /* Reports all the errors that it finds, and does not return if there are any. */

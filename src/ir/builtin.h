@@ -100,6 +100,13 @@ typedef enum ir_signature {
   X(IR_TEAM_SCAN, "team_scan", 2, IR_SIG_SPECIAL, true) /* T (T *, long count) */                                      \
   X(IR_EXTERN_BYTES, "extern_bytes", 0, IR_SIG_LOWERED, false) /* unsigned long: sizeof of an extern @shared array */  \
   X(IR_AUTO_TILE, "auto_tile", 0, IR_SIG_LOWERED, false) /* int: the size in @tile(auto, ...) */                       \
+  X(IR_SYNC_THREADS, "sync_threads", 0, IR_SIG_LOWERED, true) /* void (): see below */                                 \
+  X(IR_SYNC_COUNT, "sync_count", 1, IR_SIG_LOWERED, true) /* int (bool): a barrier that counts the true ones */        \
+  X(IR_SYNC_WARP, "sync_warp", 1, IR_SIG_LOWERED, true) /* void (unsigned long mask) */                                \
+  X(IR_WARP_READ, "warp_read", 2, IR_SIG_LOWERED, true) /* T (T, int lane): what that lane of the warp passes */       \
+  X(IR_WARP_BALLOT, "warp_ballot", 1, IR_SIG_LOWERED, true) /* unsigned long (bool): a bit for each lane that calls */ \
+  X(IR_LANE_ID, "lane_id", 0, IR_SIG_LOWERED, false) /* int: the thread's place in its warp */                         \
+  X(IR_MISS_BARRIER, "miss_barrier", 0, IR_SIG_LOWERED, true) /* void (): others wait here, and this thread does not */ \
   X(IR_THREAD_ID, "thread_id", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                     \
   X(IR_BLOCK_SIZE, "block_size", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                   \
   X(IR_BLOCK_ID, "block_id", 1, IR_SIG_LOWERED, false) /* int (constant axis) */                                       \
@@ -124,6 +131,12 @@ typedef enum ir_signature {
 
 /* In a summary for the checker, an IR_SCOPE_MARK stands where the scratch array of that number was declared; with -1 it
  * only keeps its block from being dissolved. An IR_CHECK has effects, but may stand anywhere, since no pass follows.
+ *
+ * The body of a __global__ function has those from IR_SYNC_THREADS to IR_LANE_ID, and from IR_THREAD_ID to
+ * IR_GRID_SIZE; splitting it at its barriers removes them. T is an int, a long, a float or a double, signed or not, and
+ * the lane is within the warp. Only a summary for the checker has IR_MISS_BARRIER, and keeps IR_SYNC_WARP, which ends a
+ * thread of a
+ * @nobarrier nest: it orders the threads of one warp that call it in that nest and name each other in their masks.
  *
  * A shuffle or sync joins the `width` adjacent lanes of the caller's group, all of which must make the call.
  * From IR_PERMUTE on they are the CPU's: V is an IR_VECTOR, and a mask has the type that comparing two of them gives.

@@ -235,6 +235,8 @@ struct ir_function {
   ir_vars params;
   ir_block body;
   bool is_kernel, is_defined;
+  bool is_global;  /* a CUDA or HIP kernel: its body is the code of one thread, and has no parallel loops */
+  int max_threads; /* from __launch_bounds__, else 0 */
 };
 
 typedef struct ir_unit {

@@ -73,6 +73,7 @@ typedef struct ir_region {
   ir_expr *auto_extent;  /* the launch-time trip count that it divides */
   int lanes;             /* the largest @vector(N); 0 if there is none, -1 if none gives an N */
   bool cooperates;       /* it has a @reduce on an @inner nest or a team_scan: blocks are whole warps */
+  int warp;              /* of a CUDA or HIP kernel, else 0: its warps are runs of so many threads, in order */
   bool may_fail;         /* it takes a failure record */
   bool uses_double, uses_atomics64, uses_printf;
 } ir_region;
@@ -85,7 +86,9 @@ typedef struct ir_summary {
   const char *name;
   pnt_loc loc;
   ir_vars params;
-  bool *param_written; /* for each parameter: the kernel may store through it */
+  ir_var *grid[3], *block[3]; /* of a CUDA or HIP kernel, else NULL: ints in the frame, which the launch sets */
+  int max_threads;            /* the bound that such a kernel puts on its block, else 0 */
+  bool *param_written;        /* for each parameter: the kernel may store through it */
   /* Pure form with IR_LAUNCH. It reads and writes only the frame and IR_CONSTANTs, and takes no variable's address. */
   ir_block launch_level;
   int64_t frame_bytes; /* a frame is aligned to 16 */

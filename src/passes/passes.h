@@ -10,6 +10,8 @@ typedef struct pnt_pass_options {
   const char *dump_after; /* pass names between commas, or "all"; may be NULL */
   const char *disabled;   /* likewise */
   bool fast_math, no_fma;
+  int warp;        /* of CUDA and HIP source */
+  bool has_warps;  /* the target can shuffle among that many threads */
   bool is_checked; /* for the `check` device, whose target is C */
   bool verify;     /* run the verifier after every pass */
 } pnt_pass_options;

@@ -3,6 +3,8 @@ find_library(JANSSON_LIBRARY jansson REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(pantile_cli ${sources})
-set_target_properties(pantile_cli PROPERTIES OUTPUT_NAME pantile RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(pantile_cli PROPERTIES OUTPUT_NAME pantile EXPORT_NAME command
+                                             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(pantile_cli PRIVATE ${JANSSON_INCLUDE_DIR})
-target_link_libraries(pantile_cli PRIVATE Pantile::pantile ${JANSSON_LIBRARY} m)
+target_link_libraries(pantile_cli PRIVATE Pantile::static ${JANSSON_LIBRARY} m)
+add_executable(Pantile::command ALIAS pantile_cli)

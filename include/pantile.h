@@ -47,6 +47,8 @@ typedef enum pnt_status {
 
 /* The message of the calling thread's last failed call; valid until its next one. */
 PNT_API const char *pnt_last_error(void);
+/* Replaces that message, for a layer that passes failures on between threads or processes. */
+PNT_API void pnt_last_error_set(const char *message);
 PNT_API const char *pnt_version(void);
 
 typedef enum pnt_log_level {
@@ -61,7 +63,7 @@ typedef void pnt_log_fn(pnt_log_level level, const char *message, void *user);
  * are dropped. */
 PNT_API void pnt_log_set(pnt_log_fn *log, void *user);
 
-/* Frees text that a call returned through a `char **`. */
+/* Frees text, or a bundle, that a call returned through a `char **`. */
 PNT_API void pnt_text_free(char *text);
 
 /* ---- Devices ---- */
@@ -176,6 +178,13 @@ typedef enum pnt_language {
   PNT_LANGUAGE_CUDA = 2 /* HIP too */
 } pnt_language;
 
+/* A file in memory. CMake's pantile_embed makes a list of them. */
+typedef struct pnt_file {
+  const char *path; /* NULL ends a list */
+  const void *bytes;
+  size_t size;
+} pnt_file;
+
 typedef struct pnt_build_options {
   const char *const *defines;      /* "NAME", "NAME=VALUE" or "F(x)=VALUE"; each list ends with NULL */
   const char *const *include_dirs; /* searched by #include */
@@ -189,11 +198,13 @@ typedef struct pnt_build_options {
   bool never_compile; /* fail rather than build a variant that the program's bundle lacks */
   bool native;        /* CUDA and HIP source goes to the device's own compiler */
   pnt_language language;
-  uint32_t warp; /* the threads in a warp of CUDA and HIP source: 32 (also 0) or 64 */
+  uint32_t warp;         /* the threads in a warp of CUDA and HIP source: 32 (also 0) or 64 */
+  const pnt_file *files; /* if not NULL, every path is sought here and not on disk */
   uint64_t reserved[8];
 } pnt_build_options;
 
-/* Reads and checks every kernel. Device code is built when a kernel is first launched. `options` may be NULL. */
+/* Reads and checks every kernel. Device code is built when a kernel is first launched. `options` may be NULL. The file
+ * is source or a bundle. */
 PNT_API pnt_status pnt_program_from_file(pnt_device *device, const char *path, const pnt_build_options *options,
                                          pnt_program **program);
 PNT_API pnt_status pnt_program_from_string(pnt_device *device, const char *source, const pnt_build_options *options,
@@ -203,6 +214,14 @@ PNT_API const char *pnt_program_kernel_name(const pnt_program *program, size_t i
 /* `name` may be NULL if there is only one kernel. The kernel belongs to the program. */
 PNT_API pnt_status pnt_program_kernel(pnt_program *program, const char *name, pnt_kernel **kernel);
 PNT_API void pnt_program_free(pnt_program *program);
+
+/* A bundle holds a program's source and the variants built so far, and runs where there is no compiler. It holds
+ * machine code, so trust it as you would a shared library. The bytes are copied. */
+PNT_API pnt_status pnt_program_from_bundle(pnt_device *device, const void *bytes, size_t size,
+                                           const pnt_build_options *options, pnt_program **program);
+/* Makes the bundle in memory, or writes it to a file, which is replaced in one step. */
+PNT_API pnt_status pnt_program_bundle(pnt_program *program, char **bytes, size_t *size);
+PNT_API pnt_status pnt_program_save(pnt_program *program, const char *path);
 
 typedef struct pnt_param_info {
   const char *name;

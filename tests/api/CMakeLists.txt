@@ -1,7 +1,7 @@
 # Tests of the public header. They run on the device that PANTILE_DEVICE names, so every back end inherits them.
 file(GLOB api_sources CONFIGURE_DEPENDS *.c)
 add_executable(test_api ${api_sources})
-pantile_embed(test_api shared_kernels kernels.okl)
+pantile_embed_text(test_api shared_kernels kernels.okl)
 target_link_libraries(test_api PRIVATE pantile ${CMOCKA_LIBRARY} OpenMP::OpenMP_C Threads::Threads m)
 # See spies.h.
 target_link_options(test_api PRIVATE

@@ -4,7 +4,7 @@
 add_library(backend_rig STATIC rig.c)
 target_include_directories(backend_rig PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(backend_rig PUBLIC pantile ${CMOCKA_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
-pantile_embed(backend_rig rig_dialects_text dialects.h)
+pantile_embed_text(backend_rig rig_dialects_text dialects.h)
 
 foreach(program backend catches failures)
   add_executable(test_${program} ${program}.c)

@@ -1,4 +1,4 @@
-# pantile_embed(TARGET SYMBOL FILE) compiles the text of FILE into TARGET as `const char SYMBOL[]`.
+# pantile_embed_text(TARGET SYMBOL FILE) compiles the text of FILE into TARGET as `const char SYMBOL[]`.
 
 if(CMAKE_SCRIPT_MODE_FILE)
   file(READ "${INPUT}" hex HEX)
@@ -7,7 +7,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
   return()
 endif()
 
-function(pantile_embed target symbol file)
+function(pantile_embed_text target symbol file)
   get_filename_component(input "${file}" ABSOLUTE)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded/${target}/${symbol}.c")
   add_custom_command(

@@ -76,3 +76,6 @@ PNT_INLINE PNT_TYPE PNT_NAME(PNT_TYPE value, int distance, int width) {
 
 //: sync_lanes +lane_mask
 PNT_INLINE void PNT_NAME(int width) { __syncwarp(pnt_lane_mask(width)); }
+
+//: warp_ballot
+PNT_INLINE unsigned PNT_NAME(int vote) { return __ballot_sync(0xffffffffu, vote); }

@@ -25,3 +25,10 @@ PNT_INLINE void PNT_NAME(int) {
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
+
+//: warp_ballot.u32
+/* A warp of 32 may be either half of a wavefront. */
+PNT_INLINE unsigned PNT_NAME(int vote) { return (unsigned)(__ballot(vote) >> (__lane_id() & 32)); }
+
+//: warp_ballot
+PNT_INLINE unsigned long long PNT_NAME(int vote) { return __ballot(vote); }

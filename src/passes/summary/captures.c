@@ -45,6 +45,7 @@ static bool collect(ir_expr *expr, void *data) {
   if (expr->kind == IR_VAR && expr->var->frame >= 0) capture(c, expr->var);
   region->uses_double = region->uses_double || holds_double(expr->type);
   if (expr->kind != IR_BUILTIN) return true;
+  region->cooperates |= expr->builtin == IR_SHUFFLE || expr->builtin == IR_WARP_BALLOT;
   region->uses_printf |= expr->builtin == IR_PRINTF;
   region->uses_atomics64 |=
       pnt_builtin_info(expr->builtin)->signature == IR_SIG_ATOMIC && pnt_type_bytes(expr->type) == 8;

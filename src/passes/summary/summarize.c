@@ -6,6 +6,7 @@
 #include "passes/lowering.h"
 #include "passes/normalize.h"
 #include "passes/simplify.h"
+#include "passes/split.h"
 #include "passes/summary/steps.h"
 
 typedef struct summarizer {
@@ -38,7 +39,7 @@ static const struct {
 };
 
 const char *pnt_shared_pass_name(int index) {
-  static const char *const whole_kernel[] = {"parse", "normalize", "split-launches"};
+  static const char *const whole_kernel[] = {"parse", "normalize", "split-barriers", "split-launches"};
   if (index < PNT_COUNT(whole_kernel)) return whole_kernel[index];
   index -= PNT_COUNT(whole_kernel);
   if (index < PNT_COUNT(region_passes)) return region_passes[index].name;
@@ -63,6 +64,7 @@ static bool drop_restrict(ir_expr *expr, void *data) {
 
 static void describe_region(summarizer *s, ir_region *region) {
   ir_draft draft = {.ctx = s->ctx, .region = region, .body = pnt_block_of(s->ctx, region->teams)};
+  if (s->summary->grid[0]) region->warp = s->options->warp;
   draft.marks_scopes = s->options->is_checked;
   draft.has_labels = pnt_block_contains(&draft.body, IR_LABEL);
   pnt_block_visit_exprs(&draft.body, drop_restrict, s);
@@ -92,6 +94,11 @@ const ir_summary *pnt_summarize(pnt_ctx *ctx, const ir_function *kernel, const p
   ir_summary *summary = pnt_new(ctx, ir_summary);
   *summary = (ir_summary){.name = kernel->name, .loc = kernel->loc, .params = pure->params};
   summary->param_written = pnt_new_array(ctx, bool, pure->params.count);
+  if (kernel->is_global) {
+    summary->max_threads = kernel->max_threads;
+    pnt_split_at_barriers(ctx, pure, options, summary);
+    pnt_after_pass(ctx, options, "split-barriers", &pure->body, IR_FORM_PURE);
+  }
   summarizer s = {.ctx = ctx, .options = options, .summary = summary};
   pnt_split_launches(ctx, pure, summary, &s.facts);
   pnt_after_pass(ctx, options, "split-launches", &summary->launch_level, IR_FORM_MIXED);

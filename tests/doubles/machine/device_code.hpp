@@ -22,6 +22,18 @@ template <class T> T shuffle(unsigned long long mask, T value, int step, int wid
   return value;
 }
 
+// The lanes that come to it together. One warp runs at a time, so they can gather their votes in one word.
+static inline unsigned long long ballot(unsigned long long mask, bool vote, int line) {
+  static unsigned long long votes;
+  votes = 0;
+  state.exchange(mask, 0, 0, line);
+  votes |= (unsigned long long)vote << lane();
+  state.exchange(mask, 0, 0, line);
+  unsigned long long all = votes;
+  state.exchange(mask, 0, 0, line);
+  return all;
+}
+
 template <class... T> struct signature;
 
 template <> struct signature<> {
@@ -97,6 +109,8 @@ DOUBLE_SHUFFLE(__shfl, n &(width - 1))
 DOUBLE_SHUFFLE(__shfl_up, own - n)
 DOUBLE_SHUFFLE(__shfl_down, own + n)
 DOUBLE_SHUFFLE(__shfl_xor, own ^ n)
+#define __ballot(vote) ::kernel_double::ballot(0, vote, __LINE__)
+#define __lane_id() ::kernel_double::lane()
 #define __builtin_amdgcn_fence(order, scope) (void)0
 #define __builtin_amdgcn_wave_barrier() (void)::kernel_double::state.exchange(0, 0, 0, __LINE__)
 #else
@@ -109,6 +123,7 @@ DOUBLE_SHUFFLE(__shfl_sync, n &(width - 1))
 DOUBLE_SHUFFLE(__shfl_up_sync, own - n)
 DOUBLE_SHUFFLE(__shfl_down_sync, own + n)
 DOUBLE_SHUFFLE(__shfl_xor_sync, own ^ n)
+#define __ballot_sync(mask, vote) (unsigned)::kernel_double::ballot(mask, vote, __LINE__)
 #define __syncwarp(mask) (void)::kernel_double::state.exchange(mask, 0, 0, __LINE__)
 #endif
 

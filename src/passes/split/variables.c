@@ -1,0 +1,103 @@
+/* A variable of a thread may be named in nests after the one that declares it. There it is, by preference:
+ *  - computed again, if it has a recipe;
+ *  - a new variable, if none of those nests reads it before assigning it;
+ *  - an exclusive. */
+#include "passes/split/splitter.h"
+
+#include "passes/normalize/query.h"
+#include "passes/reshape.h"
+
+#include <stdlib.h>
+
+typedef PNT_LIST(split_variable *) variable_list;
+
+/* The variables that one nest takes from earlier ones. */
+typedef struct imports {
+  pnt_splitter *splitter;
+  const split_nest *nest;
+  pnt_map seen;
+  variable_list list;
+} imports;
+
+static bool import(ir_expr *expr, void *data) {
+  imports *in = data;
+  split_variable *known = expr->kind == IR_VAR ? pnt_map_get(&in->splitter->variables, expr->var) : NULL;
+  if (!known || known->home == in->nest || pnt_map_get(&in->seen, known)) return true;
+  pnt_map_set(in->splitter->ctx, &in->seen, known, known);
+  pnt_push(in->splitter->ctx, &in->list, known);
+  if (known->recipe) pnt_expr_visit(known->recipe, import, in);
+  return true;
+}
+
+static bool slots_mention(ir_stmt *stmt, const ir_var *var) {
+  ir_expr **slots[IR_MAX_SLOTS];
+  int count = pnt_stmt_slots(stmt, slots);
+  for (int i = 0; i < count; ++i)
+    if (pnt_expr_mentions(*slots[i], var)) return true;
+  return false;
+}
+
+/* Whether the block, which has no labels, may use the value that the variable had before it. */
+static bool uses_old_value(const ir_block *block, const ir_var *var) {
+  for (int i = 0; i < block->count; ++i) {
+    ir_stmt *stmt = block->items[i];
+    if (stmt->kind == IR_ASSIGN && stmt->target->kind == IR_VAR && stmt->target->var == var)
+      return pnt_expr_mentions(stmt->value, var);
+    if (slots_mention(stmt, var) || uses_old_value(&stmt->body, var) || uses_old_value(&stmt->other, var)) return true;
+  }
+  return false;
+}
+
+static void make_exclusive(pnt_ctx *ctx, const split_variable *known, pnt_map *exclusives) {
+  if (pnt_map_get(exclusives, known->var)) return;
+  ir_var *exclusive = pnt_var_clone(ctx, known->var, exclusives);
+  exclusive->type = pnt_type_unqualified(ctx, exclusive->type);
+  exclusive->storage = IR_EXCLUSIVE;
+  exclusive->is_restrict = false;
+  pnt_map_set(ctx, exclusives, known->var, pnt_expr_var(ctx, exclusive));
+  *known->place = *pnt_stmt_declare(ctx, exclusive, NULL);
+
+  ir_stmt *declaration = known->declaration;
+  ir_block stores = {0};
+  if (declaration->value)
+    pnt_store_whole(ctx, &stores, pnt_expr_at(ctx, pnt_expr_var(ctx, exclusive), declaration->loc), declaration->value);
+  *declaration = *(stores.count == 1 ? stores.items[0] : pnt_stmt_block(ctx, stores));
+}
+
+static int latest_first(const void *a, const void *b) {
+  return (*(split_variable *const *)b)->number - (*(split_variable *const *)a)->number;
+}
+
+/* It goes under the mask of its first declaration, which may be what keeps its recipe from dividing by zero. */
+static void declare_again(pnt_ctx *ctx, split_nest *nest, const split_variable *known) {
+  ir_stmt *branch = known->mask ? pnt_map_get(&nest->branches, known->mask) : NULL;
+  ir_block *block = branch ? &branch->body : &nest->body;
+  ir_block joined = pnt_block_of(ctx, pnt_stmt_declare(ctx, known->var, known->recipe));
+  pnt_block_append(ctx, &joined, *block);
+  *block = joined;
+}
+
+void pnt_carry_variables(pnt_splitter *s, pnt_map *exclusives) {
+  pnt_ctx *ctx = s->ctx;
+  imports *all = pnt_new_array(ctx, imports, s->nests.count);
+  for (int i = 0; i < s->nests.count; ++i) {
+    all[i] = (imports){.splitter = s, .nest = s->nests.items[i]};
+    pnt_block_visit_exprs(&all[i].nest->body, import, &all[i]);
+  }
+  for (int i = 0; i < s->declared.count; ++i)
+    if (s->declared.items[i]->is_reached) make_exclusive(ctx, s->declared.items[i], exclusives);
+  for (int i = 0; i < s->nests.count; ++i) {
+    const ir_block *body = &all[i].nest->body;
+    bool has_labels = pnt_block_contains(body, IR_LABEL);
+    for (int k = 0; k < all[i].list.count; ++k) {
+      const split_variable *known = all[i].list.items[k];
+      if (!known->recipe && (has_labels || uses_old_value(body, known->var))) make_exclusive(ctx, known, exclusives);
+    }
+  }
+  for (int i = 0; i < s->nests.count; ++i) {
+    variable_list *list = &all[i].list;
+    if (list->count > 1) qsort(list->items, (size_t)list->count, sizeof(split_variable *), latest_first);
+    for (int k = 0; k < list->count; ++k)
+      if (!pnt_map_get(exclusives, list->items[k]->var)) declare_again(ctx, s->nests.items[i], list->items[k]);
+  }
+}

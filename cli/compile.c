@@ -1,5 +1,6 @@
 /* `pantile compile`: builds each kernel's variants into the cache and runs nothing. */
 #include "commands.h"
+#include "figures.h"
 #include "job.h"
 #include "report.h"
 #include "sweep.h"
@@ -33,7 +34,7 @@ static cli_sweep sweep_scalars(const cli_job *job, const cli_settings *lists) {
   return sweep;
 }
 
-static void report_built(const cli_job *job, const cli_settings *scalars, json_t *built) {
+static void report_built(const cli_job *job, const cli_settings *scalars, const char *block, json_t *built) {
   if (built) {
     json_t *values = json_object();
     for (size_t i = 0; i < scalars->count; i++)
@@ -43,8 +44,9 @@ static void report_built(const cli_job *job, const cli_settings *scalars, json_t
     return;
   }
   printf("built %s for %s:%s", job->kernel_name, pnt_device_get_info(job->device)->name,
-         scalars->count ? "" : " the general variant");
+         scalars->count || block ? "" : " the general variant");
   for (size_t i = 0; i < scalars->count; i++) printf(" %s=%s", scalars->items[i].name, scalars->items[i].value);
+  if (block) printf(" --block %s", block);
   putchar('\n');
 }
 
@@ -52,9 +54,9 @@ static void build_kernel(cli_job *job, const cli_options *options, json_t *built
   cli_sweep sweep = sweep_scalars(job, &options->arguments);
   do {
     bool general = !cli_job_set_scalars(job, &sweep.current);
-    cli_check(
-        pnt_kernel_prepare(job->kernel, &options->launch, general ? NULL : job->args, general ? 0 : job->arg_count));
-    report_built(job, &sweep.current, built);
+    pnt_launch_options launch = cli_figures_evaluate(options, &sweep.current, NULL);
+    cli_check(pnt_kernel_prepare(job->kernel, &launch, general ? NULL : job->args, general ? 0 : job->arg_count));
+    report_built(job, &sweep.current, options->block, built);
   } while (cli_sweep_next(&sweep));
   cli_sweep_free(&sweep);
 }
@@ -88,6 +90,6 @@ const cli_command cli_compile = {
                    "scalars listed, or without scalars the general variant.\n",
     .examples = "  pantile compile transpose.okl\n"
                 "  pantile compile transpose.okl --arch sm_90 rows=4096 cols=4096 tile=16,32,64\n",
-    .groups = CLI_SOURCE | CLI_ARCH | CLI_LAUNCH | CLI_JSON,
+    .groups = CLI_SOURCE | CLI_LISTS | CLI_ARCH | CLI_LAUNCH | CLI_JSON,
     .run = compile,
 };

@@ -1,6 +1,7 @@
 /* Parses a subcommand's options with getopt_long. One table gives the parser its input and --help its text. */
 #include "options.h"
 
+#include "figures.h"
 #include "report.h"
 
 #include <ctype.h>
@@ -16,6 +17,8 @@ enum {
   INCLUDE,
   ARCH,
   TARGET,
+  GRID,
+  BLOCK,
   SCRATCH,
   NO_SPILL,
   RETRY,
@@ -45,7 +48,10 @@ static const struct option_row {
     {INCLUDE, CLI_SOURCE, "include", "FILE", "read FILE before the source"},
     {'o', CLI_SAVE, NULL, "NAME=FILE.npy", "save a buffer after the launch"},
     {REPEAT, CLI_REPEAT, "repeat", "N", "time N warm launches and report the median"},
-    {SCRATCH, CLI_LAUNCH, "scratch", "LEVEL:PER_TEAM[:PER_THREAD]", "arena bytes at level 0 or 1"},
+    {GRID, CLI_LAUNCH, "grid", "X[,Y[,Z]]", "the blocks of a CUDA or HIP kernel; each a number, or as in n/256"},
+    {BLOCK, CLI_LAUNCH, "block", "X[,Y[,Z]]", "the threads of its block"},
+    {SCRATCH, CLI_LAUNCH, "scratch", "LEVEL:PER_TEAM[:PER_THREAD]",
+     "arena bytes at level 0 or 1; 0:BYTES is dynamic shared memory"},
     {NO_SPILL, CLI_LAUNCH, "no-spill", NULL, "fail rather than move an array to level 1"},
     {RETRY, CLI_RETRY, "retry", NULL, "after a failed allocation restore the buffers, grow the arenas and repeat"},
     {SPECIALIZE, CLI_SOURCE, "specialize", "auto|always|never", "whether sizes become constants of the code"},
@@ -71,29 +77,12 @@ void cli_options_print_help(unsigned groups) {
   }
 }
 
-/* Reads decimal digits and returns what follows them, or NULL. */
-static const char *parse_digits(const char *text, uint64_t *value) {
-  if (!isdigit((unsigned char)*text)) return NULL;
+bool cli_parse_count(const char *text, uint64_t *value) {
+  if (!isdigit((unsigned char)*text)) return false;
   char *end;
   errno = 0;
   *value = strtoull(text, &end, 10);
-  return errno ? NULL : end;
-}
-
-bool cli_parse_count(const char *text, uint64_t *value) {
-  const char *end = parse_digits(text, value);
-  return end && !*end;
-}
-
-static void parse_scratch(pnt_launch_options *launch, const char *text) {
-  uint64_t level = 0;
-  pnt_scratch bytes = {0};
-  const char *rest = parse_digits(text, &level);
-  rest = rest && *rest == ':' ? parse_digits(rest + 1, &bytes.per_team) : NULL;
-  if (rest && *rest == ':') rest = parse_digits(rest + 1, &bytes.per_thread);
-  if (!rest || *rest || level > 1)
-    cli_fail_usage("--scratch takes LEVEL:PER_TEAM[:PER_THREAD] with level 0 or 1, as in 0:4096, not '%s'", text);
-  launch->scratch[level] = bytes;
+  return !errno && !*end;
 }
 
 static size_t parse_repeat(const char *text) {
@@ -143,7 +132,9 @@ static void apply(cli_options *options, int code, const char *value) {
   case INCLUDE: add_string(&options->includes, value); break;
   case ARCH: options->arch = value; break;
   case TARGET: options->target = value; break;
-  case SCRATCH: parse_scratch(&options->launch, value); break;
+  case GRID: options->grid = value; break;
+  case BLOCK: options->block = value; break;
+  case SCRATCH: add_string(&options->scratch, value); break;
   case NO_SPILL: options->launch.no_spill = true; break;
   case RETRY: options->retry = true; break;
   case REPEAT: options->repeat = parse_repeat(value); break;
@@ -162,6 +153,7 @@ static void allocate_lists(cli_options *options, size_t capacity) {
   options->build.defines = options->defines.items = cli_alloc(capacity, sizeof(char *));
   options->build.include_dirs = options->include_dirs.items = cli_alloc(capacity, sizeof(char *));
   options->build.includes = options->includes.items = cli_alloc(capacity, sizeof(char *));
+  options->scratch.items = cli_alloc(capacity, sizeof(char *));
   options->words.items = cli_alloc(capacity, sizeof(char *));
   options->arguments.items = cli_alloc(capacity, sizeof(cli_setting));
   options->saves.items = cli_alloc(capacity, sizeof(cli_setting));
@@ -205,6 +197,7 @@ void cli_options_parse(cli_options *options, unsigned groups, int argc, char **a
     cli_fail_usage("%s needs a kernel file; see 'pantile %s --help'", argv[0], argv[0]);
   if (options->device && options->arch && !(groups & CLI_SAVE))
     cli_fail_usage("-d and --arch each name a device: give one of them");
+  if (!(groups & CLI_LISTS)) options->launch = cli_figures_evaluate(options, &options->arguments, NULL);
 }
 
 static void free_settings(cli_settings *settings) {
@@ -216,6 +209,7 @@ void cli_options_free(cli_options *options) {
   free(options->defines.items);
   free(options->include_dirs.items);
   free(options->includes.items);
+  free(options->scratch.items);
   free(options->words.items);
   free_settings(&options->arguments);
   free_settings(&options->saves);

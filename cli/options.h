@@ -7,13 +7,14 @@
 typedef enum cli_option_group {
   CLI_SOURCE = 1 << 0, /* FILE, NAME=VALUE, the kernel, the device and the build options */
   CLI_ARCH = 1 << 1,
-  CLI_LAUNCH = 1 << 2, /* --scratch and --no-spill */
+  CLI_LAUNCH = 1 << 2, /* --grid, --block, --scratch and --no-spill */
   CLI_REPEAT = 1 << 3,
   CLI_RETRY = 1 << 4,
   CLI_SAVE = 1 << 5,
   CLI_TARGET = 1 << 6,
   CLI_JSON = 1 << 7,
-  CLI_WORDS = 1 << 8 /* plain words, as in "cache info" */
+  CLI_LISTS = 1 << 10, /* NAME=V1,V2: the subcommand works out the figures of each launch */
+  CLI_WORDS = 1 << 8   /* plain words, as in "cache info" */
 } cli_option_group;
 
 typedef struct cli_strings {
@@ -33,8 +34,8 @@ typedef struct cli_settings {
 } cli_settings;
 
 typedef struct cli_options {
-  const char *file, *kernel, *device, *arch, *target;
-  cli_strings defines, include_dirs, includes, words;
+  const char *file, *kernel, *device, *arch, *target, *grid, *block;
+  cli_strings defines, include_dirs, includes, scratch, words;
   cli_settings arguments, saves;
   pnt_build_options build;
   pnt_launch_options launch;

@@ -2,6 +2,7 @@
  * combination of defines. Every candidate starts from the same inputs and is held to the first one's outputs. */
 #include "commands.h"
 #include "compare.h"
+#include "figures.h"
 #include "launch.h"
 #include "report.h"
 #include "sweep.h"
@@ -102,7 +103,7 @@ static char *check_outputs(tuner *tune, const candidate *tried, const cli_buffer
 
 static void try_candidate(tuner *tune, candidate *tried, const cli_buffers *buffers) {
   const cli_options *options = tune->options;
-  pnt_launch_options launch = options->launch;
+  pnt_launch_options launch = cli_figures_evaluate(options, &tune->scalars.current, &tune->defines.current);
   cli_job_set_scalars(&tune->job, &tune->scalars.current);
   cli_buffers_restore(buffers);
   pnt_status status = cli_launch(&tune->job, buffers, &launch, options->retry);
@@ -224,6 +225,6 @@ const cli_command cli_tune = {
                    "from the first one's, is named and skipped.\n",
     .examples = "  pantile tune transpose.okl rows=2000 cols=2000 tile=8,16,32,64 in=iota:4000000 out=zeros:4000000\n"
                 "  pantile tune sum.okl -D UNROLL=1,2,4 n=1000000 block=128,256 x=random:1000000 total=zeros:1\n",
-    .groups = CLI_SOURCE | CLI_LAUNCH | CLI_REPEAT | CLI_RETRY | CLI_JSON,
+    .groups = CLI_SOURCE | CLI_LISTS | CLI_LAUNCH | CLI_REPEAT | CLI_RETRY | CLI_JSON,
     .run = run_tune,
 };

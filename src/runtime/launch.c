@@ -8,6 +8,7 @@
 #include "runtime/call.h"
 #include "runtime/checking.h"
 #include "runtime/event.h"
+#include "runtime/grid.h"
 
 #include <string.h>
 
@@ -160,6 +161,7 @@ static pnt_status launch(pnt_call *call, const pnt_launch_options *options, cons
   if (state.event && state.event->device != kernel->device)
     return pnt_fail(PNT_ERROR_ARGUMENT, "the event belongs to another device (%s, not this %s)",
                     state.event->device->name, kernel->device->name);
+  PNT_TRY(pnt_call_set_grid(call, options, false));
   PNT_TRY(pnt_arguments_bind(kernel, args, count, NULL, call->params));
   PNT_TRY(pnt_call_refresh(call));
 

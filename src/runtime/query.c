@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "ir/value.h"
 #include "runtime/arguments.h"
+#include "runtime/grid.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,7 @@ static pnt_status set_up(pnt_call *call, const pnt_query *query) {
   pnt_stream *stream = NULL;
   PNT_TRY(pnt_call_set_options(call, query->options, &stream));
   if (query->is_general) return PNT_OK;
+  PNT_TRY(pnt_call_set_grid(call, query->options, true));
   if (query->wants_code && query->args) return bind_with_stand_ins(call, query);
   if (query->unknown) call->needed[query->unknown - query->kernel->params] = false;
   return pnt_arguments_bind(query->kernel, query->args, query->count, call->needed, call->params);
@@ -91,7 +93,9 @@ pnt_status pnt_query_run(const pnt_query *query, pnt_status (*answer)(pnt_call *
   return status;
 }
 
-static bool asks_for_general(const pnt_kernel *kernel, const pnt_arg *args, size_t count) {
+static bool asks_for_general(const pnt_kernel *kernel, const pnt_launch_options *options, const pnt_arg *args,
+                             size_t count) {
+  if (pnt_kernel_takes_grid(kernel)) return !options || !options->block[0];
   return !args && count == 0 && kernel->summary->params.count > 0;
 }
 
@@ -122,7 +126,7 @@ pnt_status pnt_kernel_prepare(pnt_kernel *kernel, const pnt_launch_options *opti
                      args,
                      count,
                      .builds = true,
-                     .is_general = asks_for_general(kernel, args, count),
+                     .is_general = asks_for_general(kernel, options, args, count),
                      .wants_code = true};
   return pnt_query_run(&query, prepare, &query);
 }
@@ -193,7 +197,7 @@ pnt_status pnt_kernel_text(pnt_kernel *kernel, const pnt_launch_options *options
   if (kind == PNT_TEXT_PTX && pnt_device_code_target(kernel->device)->dialect != PNT_DIALECT_CUDA)
     return pnt_fail(PNT_ERROR_ARGUMENT, "PTX is for CUDA devices, not for %s", kernel->device->name);
   pnt_query query = {
-      kernel, options, args, count, .is_general = asks_for_general(kernel, args, count), .wants_code = true};
+      kernel, options, args, count, .is_general = asks_for_general(kernel, options, args, count), .wants_code = true};
   return pnt_query_run(&query, list_variants, &(listing){.is_general = query.is_general, .kind = kind, .result = text});
 }
 

@@ -1,6 +1,7 @@
 file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.c)
 add_executable(language ${driver_sources})
 pantile_embed_text(language sequential_prelude driver/sequential_prelude.h)
+pantile_embed_text(language threads_prelude driver/threads_prelude.hpp)
 target_link_libraries(language PRIVATE pantile Threads::Threads ${CMAKE_DL_LIBS} m)
 
 include(Suite.cmake)

@@ -33,8 +33,9 @@ static void add_checked_barrier(pnt_splitter *s, const split_mask *mask, pnt_loc
   pnt_push(ctx, around, reached);
   s->out = &reached->body;
   ir_expr *miss = pnt_expr_at(ctx, pnt_expr_builtin(ctx, IR_MISS_BARRIER, pnt_type_scalar(IR_VOID), 0, NULL), loc);
-  pnt_threads_run(s, s->everyone,
-                  pnt_stmt_if(ctx, pnt_expr_unary(ctx, IR_NOT, is_excused), pnt_block_of(ctx, pnt_stmt_eval(ctx, miss))));
+  pnt_threads_run(
+      s, s->everyone,
+      pnt_stmt_if(ctx, pnt_expr_unary(ctx, IR_NOT, is_excused), pnt_block_of(ctx, pnt_stmt_eval(ctx, miss))));
   pnt_close_nest(s);
   add_ordering_nest(s, loc);
   s->out = around;

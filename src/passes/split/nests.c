@@ -138,7 +138,8 @@ static void spare_open_nest(ir_expr *place, ir_access access, void *data) {
   ir_expr *root = pnt_expr_root(place);
   if (access == IR_READ || !s->open || pnt_block_count_mentions(&s->open->body, root->var) == 0) return;
   if (root->type->kind == IR_ARRAY) pnt_close_nest(s);
-  else pnt_rename_variable(s->ctx, &s->open->body, root->var, pnt_block_let(s->ctx, s->out, root->var->name, root)->var);
+  else
+    pnt_rename_variable(s->ctx, &s->open->body, root->var, pnt_block_let(s->ctx, s->out, root->var->name, root)->var);
 }
 
 void pnt_team_run(pnt_splitter *s, ir_stmt *stmt) {

@@ -60,7 +60,7 @@ typedef struct pnt_splitter {
   ir_block *out;    /* the team's block that is being filled */
   split_nest *open; /* the nest that will follow it, or NULL */
   PNT_LIST(split_nest *) nests;
-  pnt_map variables; /* an ir_var to its split_variable */
+  pnt_map variables;                              /* an ir_var to its split_variable */
   PNT_LIST(split_variable *) declared, addressed; /* all of them; those in scope whose address is taken */
 } pnt_splitter;
 

@@ -32,6 +32,17 @@ static bool read_scratch(const test_case *test, const char *option, pnt_scratch 
   return true;
 }
 
+/* X[,Y[,Z]] */
+static bool read_sizes(const test_case *test, const char *option, uint32_t sizes[3]) {
+  const char *text = case_value(test, option);
+  for (int axis = 0; text && axis < 3; ++axis) {
+    int64_t size = 1;
+    if (*text && !case_integer(test, &text, &size)) return false;
+    sizes[axis] = (uint32_t)size;
+  }
+  return true;
+}
+
 static bool trial_begin(trial *t, pnt_program *program, const test_case *test) {
   const char *name = case_value(test, "--kernel"), *outcome = case_value(test, "--fails");
   t->test = test;
@@ -39,7 +50,8 @@ static bool trial_begin(trial *t, pnt_program *program, const test_case *test) {
   t->outcome = outcome ? outcome : "ok";
   t->options.no_spill = case_value(test, "--no-spill");
   if (pnt_program_kernel(program, t->name, &t->kernel)) return FAIL("%s", pnt_last_error());
-  return read_scratch(test, "--scratch0", &t->options.scratch[0]) &&
+  return read_sizes(test, "--grid", t->options.grid) && read_sizes(test, "--block", t->options.block) &&
+         read_scratch(test, "--scratch0", &t->options.scratch[0]) &&
          read_scratch(test, "--scratch1", &t->options.scratch[1]) && arguments_make(&t->args, t->kernel, test);
 }
 
@@ -131,7 +143,7 @@ static bool compute_expected(trial *t, reference *expected) {
   capture output;
   bool prints = case_value(t->test, "--prints");
   if (prints && !capture_begin(&output, stdout)) return false;
-  bool good = reference_call(expected, t->name, t->args.for_reference, t->options.scratch);
+  bool good = reference_call(expected, t->name, t->args.for_reference, &t->options);
   if (prints) free(capture_end(&output));
   return good;
 }

@@ -1,5 +1,6 @@
 /* The command line of the language suite, and finding its kernel files. */
 #include "suite.h"
+#include "threaded.h"
 
 #include <dirent.h>
 #include <getopt.h>
@@ -11,7 +12,8 @@ enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
     "usage: language [options] FILE_OR_FOLDER...\n"
-    "Runs the cases of each .okl file, and compares the results with the file read as sequential C.\n\n"
+    "Runs the cases of each .okl and .cu file, and compares the results with the file as the host's compiler reads "
+    "it.\n\n"
     "  -d, --device NAME       cpu by default; an arch: device only plans and builds\n"
     "  -j, --jobs N            worker processes\n"
     "  -k, --match TEXT        only files whose path has TEXT\n"
@@ -47,7 +49,7 @@ static void select_files(selection *files, const char *path, bool named) {
     return;
   }
   const char *extension = strrchr(path, '.');
-  if (!named && (!extension || strcmp(extension, ".okl") != 0)) return;
+  if (!named && (!extension || strcmp(extension, ".okl") != 0) && !is_cuda_file(path)) return;
   if (!strstr(path, files->match) || files->seen++ % files->shard_count != files->shard) return;
   files->paths = resize(files->paths, (files->count + 1) * sizeof *files->paths);
   files->paths[files->count++] = format("%s", path);

@@ -3,6 +3,7 @@
 #include "reference.h"
 
 #include "sequential.h"
+#include "threaded.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -14,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-extern const char sequential_prelude[];
+extern const char sequential_prelude[], threads_prelude[];
 
 /* Scratch is on the stack of a sequential program. */
 static const size_t stack_bytes = (size_t)256 << 20;
@@ -23,8 +24,15 @@ static const size_t stack_bytes = (size_t)256 << 20;
 static char script[] = "exec ${REFERENCE_CC:-cc} -std=gnu11 -O0 -ffp-contract=off -fno-strict-aliasing -shared -fPIC "
                        "-Wl,-Bsymbolic -Werror=implicit-function-declaration -Wno-psabi -o \"$1\" \"$0\" -lm";
 
+static char cuda_script[] = "exec ${REFERENCE_CC:-cc} -x c++ -std=gnu++17 -O0 -ffp-contract=off -fno-strict-aliasing "
+                            "-fno-exceptions -fno-threadsafe-statics -shared -fPIC -Wl,-Bsymbolic -o \"$1\" \"$0\" -lm";
+
 static char *reference_text(const test_file *file) {
-  char *text = format("%s", sequential_prelude), *body = sequential_translate(file->source);
+  const char *warp = case_value(&file->build, "--warp");
+  bool is_cuda = is_cuda_file(file->path);
+  char *text = is_cuda ? format("#define SEQ_WARP %s\n%s", warp ? warp : "32", threads_prelude)
+                       : format("%s", sequential_prelude);
+  char *body = is_cuda ? threaded_translate(file) : sequential_translate(file->source);
   for (const char *const *define = file->defines; *define; ++define) {
     int length = (int)strcspn(*define, "=");
     append(&text, "#define %.*s %s\n", length, *define, (*define)[length] ? *define + length + 1 : "1");
@@ -41,8 +49,8 @@ static bool write_text(const char *path, const char *text) {
   return !fclose(file) || FAIL("cannot write %s", path);
 }
 
-static bool compile(char *source, char *output) {
-  char *command[] = {"sh", "-c", script, source, output, NULL};
+static bool compile(char *how, char *source, char *output) {
+  char *command[] = {"sh", "-c", how, source, output, NULL};
   capture messages;
   if (!capture_begin(&messages, stderr)) return false;
   pid_t child;
@@ -54,9 +62,9 @@ static bool compile(char *source, char *output) {
   return !status;
 }
 
-static bool build(const char *text, const char *path) {
+static bool build(char *how, const char *text, const char *path) {
   char *source = format("%s.%d.c", path, (int)getpid()), *output = format("%s.%d", path, (int)getpid());
-  bool built = write_text(source, text) && compile(source, output);
+  bool built = write_text(source, text) && compile(how, source, output);
   if (built && rename(output, path)) built = FAIL("cannot write %s", path);
   remove(source);
   free(source);
@@ -65,11 +73,11 @@ static bool build(const char *text, const char *path) {
 }
 
 reference *reference_open(const test_file *file, const char *folder) {
-  char *text = reference_text(file);
-  char *path = format("%s/%016" PRIx64 ".so", folder, hash_text(text) ^ hash_text(script));
+  char *text = reference_text(file), *how = is_cuda_file(file->path) ? cuda_script : script;
+  char *path = format("%s/%016" PRIx64 ".so", folder, hash_text(text) ^ hash_text(how));
   mkdir(folder, 0777);
   void *library = NULL;
-  if (!access(path, R_OK) || build(text, path)) {
+  if (!access(path, R_OK) || build(how, text, path)) {
     library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) record_failure("%s", dlerror());
   }
@@ -92,10 +100,13 @@ static void *make_call(void *data) {
   return NULL;
 }
 
-bool reference_call(reference *library, const char *kernel, void **args, const pnt_scratch scratch[2]) {
+bool reference_call(reference *library, const char *kernel, void **args, const pnt_launch_options *options) {
+  bool (*launch)(const char *, void **, const uint32_t *, const uint32_t *) =
+      (bool (*)(const char *, void **, const uint32_t *, const uint32_t *))dlsym(library, "seq_launch");
+  if (launch) return launch(kernel, args, options->grid, options->block) || FAIL("a CUDA case needs --kernel");
   char *symbol = format("seq_call_%s", kernel);
   call c = {(void (*)(const pnt_scratch *))dlsym(library, "seq_begin"), (void (*)(void **))dlsym(library, symbol),
-            (void (*)(void))dlsym(library, "seq_end"), scratch, args};
+            (void (*)(void))dlsym(library, "seq_end"), options->scratch, args};
   free(symbol);
   if (!c.kernel) return FAIL("the reference has no kernel %s", kernel);
   pthread_attr_t attributes;

@@ -31,7 +31,10 @@ static bool applies(const settings *how, const pnt_device *device, const test_ca
 }
 
 static bool build_program(const file_run *run, pnt_device *device, pnt_program **program) {
-  pnt_build_options options = {.defines = run->file.defines,
+  int64_t warp = 0;
+  if (!case_option(&run->file.build, "--warp", &warp)) return false;
+  pnt_build_options options = {.warp = (uint32_t)warp,
+                               .defines = run->file.defines,
                                .disable_passes = run->how->disable_passes,
                                .specialize = run->variant,
                                .fast_math = case_value(&run->file.build, "--fast-math"),

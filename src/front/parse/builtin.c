@@ -1,5 +1,6 @@
 /* Calls of built-in functions, which are looked for only when the user has declared nothing of that name. */
 #include "front/parse/parser.h"
+#include "front/parse/small_vectors.h"
 
 #include <math.h>
 
@@ -256,6 +257,6 @@ bool pnt_parse_builtin(parser *p, const pnt_token *name, operand *result) {
   if (vector) *result = parse_make_vector(p, name, vector);
   else if (find_meaning(name->text, &m)) *result = parse_function(p, name, m);
   else if (spells(name, "offsetof") || spells(name, "__builtin_offsetof")) *result = parse_offsetof(p, name->loc);
-  else return parse_special_real(p, name, result);
+  else return parse_special_real(p, name, result) || pnt_parse_vector_function(p, name, result);
   return true;
 }

@@ -1,6 +1,7 @@
 /* C's typing rules for each operator. The IR's builders do the usual conversions and fold constants; this file decides
  * which operands they may be given. */
 #include "front/parse/parser.h"
+#include "front/parse/small_vectors.h"
 
 static const char *spell_value(parser *p, const ir_expr *value) {
   return spell(p, pnt_type_unqualified(p->ctx, value->type));
@@ -22,6 +23,7 @@ static operand address_of(parser *p, operand o, pnt_loc loc) {
 }
 
 operand pnt_check_unary(parser *p, const pnt_token *op, operand o) {
+  if (strchr("+-", op->text[0]) && pnt_is_small_vector(p, o.expr->type)) return pnt_small_vector_sign(p, op, o);
   switch (op->text[0]) {
   case '&': return address_of(p, o, op->loc);
   case '*': return pnt_check_deref(p, o, op->loc);
@@ -58,6 +60,8 @@ static bool operands_fit(parser *p, ir_op op, const pnt_token *token, const ir_e
 }
 
 operand pnt_check_binary(parser *p, ir_op op, const pnt_token *token, operand left, operand right) {
+  if (pnt_small_vector_has_op(p, op, left) || pnt_small_vector_has_op(p, op, right))
+    return pnt_small_vector_binary(p, op, token, left, right);
   bool is_logical = op == IR_LOGICAL_AND || op == IR_LOGICAL_OR;
   ir_expr *a = is_logical ? pnt_operand_condition(p, left) : pnt_operand_value(p, left);
   ir_expr *b = is_logical ? pnt_operand_condition(p, right) : pnt_operand_value(p, right);
@@ -90,6 +94,8 @@ static bool is_assignable(parser *p, operand target, const pnt_token *token) {
 operand pnt_check_store(parser *p, ir_expr_kind kind, ir_op op, const pnt_token *token, operand target, operand value) {
   if (target.is_literal) target = pnt_operand_stored(p, target);
   if (!is_assignable(p, target, token)) return pnt_operand_poison(p, target.loc);
+  if (token->text[1] == '=' && pnt_small_vector_has_op(p, op, target))
+    return pnt_small_vector_update(p, op, token, target, value);
   const ir_type *type = pnt_type_unqualified(p->ctx, target.expr->type), *computed = NULL;
   ir_expr *right = op == IR_NO_OP ? pnt_operand_convert(p, value, type, "the assignment") : pnt_operand_value(p, value);
   if (op != IR_NO_OP) {

@@ -21,6 +21,13 @@ if(OPENCL_INCLUDE_DIR)
 endif()
 target_link_libraries(pantile_objects PRIVATE OpenMP::OpenMP_C Threads::Threads)
 
+# NVTX is only headers. Without them, launches are not ranges in NVIDIA's profilers.
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+if(NVTX_INCLUDE_DIR)
+  set_source_files_properties(runtime/profile/nvtx.c PROPERTIES COMPILE_DEFINITIONS PNT_HAS_NVTX
+                                                                COMPILE_OPTIONS -idirafter${NVTX_INCLUDE_DIR})
+endif()
+
 # Fixed text for generated code: emit/prelude/NAME.h is pnt_prelude_NAME.
 file(GLOB preludes CONFIGURE_DEPENDS emit/prelude/*.h)
 foreach(prelude ${preludes})

@@ -166,8 +166,15 @@ static void *open_from_memory(const pnt_blob *binary) {
   return library;
 }
 
-/* For systems without /proc, or that do not let anonymous files run. */
-static pnt_status open_from_file(const pnt_blob *binary, void **library) {
+/* perf reads a program's files after it has ended, and a debugger that attaches reads them late. perf sets this
+ * variable for the programs that it starts. */
+static bool keeps_files(void) {
+  const char *keep = getenv("PANTILE_KEEP");
+  return keep && *keep ? strcmp(keep, "0") != 0 : getenv("PERF_BUILDID_DIR") != NULL;
+}
+
+/* Also for systems without /proc, or that do not let anonymous files run. */
+static pnt_status open_from_file(const pnt_blob *binary, bool keep, void **library) {
   char folder[PNT_FOLDER_MAX];
   char path[PNT_FOLDER_MAX + 16];
   PNT_TRY(pnt_temporary_folder("pantile-load", folder));
@@ -175,6 +182,7 @@ static pnt_status open_from_file(const pnt_blob *binary, void **library) {
   pnt_status status = pnt_file_write(path, binary->bytes, binary->size);
   if (status == PNT_OK) *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (status == PNT_OK && !*library) status = pnt_fail(PNT_ERROR_DEVICE, "cannot load a built kernel: %s", dlerror());
+  if (status == PNT_OK && keep) return PNT_OK;
   unlink(path);
   rmdir(folder);
   return status;
@@ -182,8 +190,9 @@ static pnt_status open_from_file(const pnt_blob *binary, void **library) {
 
 static pnt_status cpu_load(void *self, const pnt_blob *binary, const char *entry, void **function, int *max_block) {
   (void)self;
-  void *library = open_from_memory(binary);
-  if (!library) PNT_TRY(open_from_file(binary, &library));
+  void *library = NULL;
+  if (!keeps_files() || open_from_file(binary, true, &library) != PNT_OK) library = open_from_memory(binary);
+  if (!library) PNT_TRY(open_from_file(binary, false, &library));
   void *symbol = dlsym(library, entry);
   pnt_cpu_function *loaded = symbol ? calloc(1, sizeof *loaded) : NULL;
   if (!loaded) {

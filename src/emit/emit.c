@@ -57,7 +57,9 @@ static void print_c_entry(printer *p) {
   print_list(p, "static inline void pnt_teams", &params, " {");
   p->depth = 1;
   print_rest_of_function(p);
-  pnt_text_put(&p->body, "\n__attribute__((visibility(\"default\")))\n");
+  pnt_text_put(&p->body, "\n");
+  p->stated.line = 0;
+  pnt_emit_line(p, "__attribute__((visibility(\"default\")))");
   pnt_emit_line(p, "void %s(void *const *args, char *level0, char *level1, long begin, long end) {", module->entry);
   print_list(p, "  pnt_teams", &values, ";");
   pnt_emit_line(p, "}");
@@ -122,9 +124,11 @@ static void print_opencl_pragmas(const printer *p, pnt_text *file, bool no_fma) 
   pnt_text_printf(file, "#pragma OPENCL FP_CONTRACT %s\n", no_fma ? "OFF" : "ON");
 }
 
-const char *pnt_emit(pnt_ctx *ctx, const ir_module *module, const pnt_target *target, bool no_fma) {
+const char *pnt_emit(pnt_ctx *ctx, const ir_module *module, const pnt_target *target, bool no_fma, pnt_lines lines) {
   printer p = {.ctx = ctx, .module = module, .target = target, .dialect = pnt_emit_dialect(target->dialect)};
   p.types = p.helpers = p.tables = p.body = (pnt_text){.ctx = ctx};
+  p.lines = lines;
+  pnt_emit_locate(&p, module->loc);
   pnt_emit_set_style(&p);
   pnt_map_set_name(ctx, &p.seen, module->entry, strlen(module->entry), &p);
   if (target->dialect == PNT_DIALECT_C) print_c_entry(&p);

@@ -42,6 +42,9 @@ typedef struct printer {
   bool in_table;
   bool uses_double, uses_atomics64;
 
+  pnt_lines lines;
+  pnt_loc place, stated; /* where the next line comes from, and what the directives so far say of it */
+
   pnt_map names;       /* a variable, label, record or field to its name in the output */
   pnt_map numbered;    /* a name to the last of its numbered forms */
   pnt_map taken, seen; /* names now in scope, and names ever given */
@@ -75,6 +78,10 @@ const char *pnt_emit_helper(printer *p, const char *operation, const ir_type *ty
 /* values.c */
 void pnt_emit_set_style(printer *p);
 const char *pnt_emit_initializer(printer *p, const ir_expr *value);
+
+/* lines.c. The lines printed from now on come from `loc`, unless that is nowhere. */
+void pnt_emit_locate(printer *p, pnt_loc loc);
+void pnt_emit_directive(printer *p); /* comes before each line of the body */
 
 /* statements.c */
 void pnt_emit_line(printer *p, const char *format, ...) PNT_PRINTF(2);

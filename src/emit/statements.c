@@ -13,6 +13,7 @@ void pnt_emit_line(printer *p, const char *format, ...) {
   va_start(args, format);
   const char *text = pnt_vformat(p->ctx, format, args);
   va_end(args);
+  pnt_emit_directive(p);
   for (int level = 0; level < p->depth; ++level) pnt_text_append(&p->body, "  ", 2);
   pnt_text_put(&p->body, text);
   pnt_text_put(&p->body, "\n");
@@ -138,7 +139,10 @@ static void print_headed(printer *p, const char *head, const ir_block *body) {
   const char *line = body->count == 1 ? one_line(p, body->items[0]) : NULL;
   pnt_emit_line(p, line ? "%s" : "%s {", head);
   if (line) {
-    pnt_emit_line(p, "  %s;", line);
+    ++p->depth;
+    pnt_emit_locate(p, body->items[0]->loc);
+    pnt_emit_line(p, "%s;", line);
+    --p->depth;
     return;
   }
   print_indented(p, body);
@@ -155,6 +159,7 @@ static void print_if(printer *p, const ir_stmt *stmt) {
   print_indented(p, &stmt->body);
   while (stmt->other.count == 1 && stmt->other.items[0]->kind == IR_IF) {
     stmt = stmt->other.items[0];
+    pnt_emit_locate(p, stmt->loc);
     pnt_emit_line(p, "} else if (%s) {", value_text(p, stmt->value));
     print_indented(p, &stmt->body);
   }
@@ -230,6 +235,7 @@ static void print_for(printer *p, const ir_stmt *loop) {
 
 static void print_stmt(printer *p, ir_stmt *stmt) {
   const char *line = one_line(p, stmt);
+  pnt_emit_locate(p, stmt->loc);
   if (line) {
     pnt_emit_line(p, "%s;", line);
     return;

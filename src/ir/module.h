@@ -22,6 +22,7 @@ typedef struct ir_module_param {
 
 typedef struct ir_module {
   const char *kernel; /* the user's name */
+  pnt_loc loc;        /* of the kernel */
   const char *entry;  /* the exported symbol */
   PNT_LIST(ir_module_param) params;
   ir_block body;

@@ -256,6 +256,7 @@ ir_module *pnt_lower(pnt_ctx *ctx, const ir_summary *summary, int region, const 
   if (options->is_checked) lowering.key = pnt_check_key(ctx, lowering.region);
   lowering.words = pnt_new_array(ctx, ir_expr *, pnt_word_count(lowering.region));
   lowering.module->kernel = summary->name;
+  lowering.module->loc = summary->loc;
   lowering.module->entry = entry_name(ctx, summary, region);
 
   static const pnt_pass first = {"specialize", specialize, IR_FORM_REGION, false};

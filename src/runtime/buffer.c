@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "runtime/checking.h"
+#include "runtime/profile/profile.h"
 #include "runtime/stream.h"
 
 #include <stdlib.h>
@@ -161,12 +162,31 @@ void *pnt_buffer_native(const pnt_buffer *buffer, size_t *byte_offset) {
 
 /* ---- Copies and fills ---- */
 
-/* Copies `count` elements of the type of `buffer`, which is one of the two sides. */
-static pnt_status transfer(const pnt_buffer *buffer, pnt_place to, pnt_place from, size_t count, pnt_stream *stream) {
+/* With an `element`, fills instead. */
+static pnt_status enqueue(const pnt_buffer *buffer, pnt_place to, pnt_place from, const void *element, size_t count,
+                          pnt_stream *queue) {
+  const pnt_device *device = buffer->device;
+  size_t size = types[buffer->type].size;
+  return element ? device->backend->fill(device->self, queue->native, to, element, size, count)
+                 : device->backend->copy(device->self, queue->native, to, from, count * size);
+}
+
+static pnt_status enqueue_profiled(const pnt_buffer *buffer, pnt_place to, pnt_place from, const void *element,
+                                   size_t count, pnt_stream *queue) {
+  const char *name = element ? "fill" : !from.memory ? "write" : !to.memory ? "read" : "copy";
+  pnt_span span = {
+      .kind = PNT_SPAN_COPY, .name = name, .figures = {{"bytes", (int64_t)(count * types[buffer->type].size)}}};
+  pnt_span_begin(&span, queue);
+  return pnt_span_end(&span, buffer->device, queue, enqueue(buffer, to, from, element, count, queue));
+}
+
+/* Moves `count` elements of the type of `buffer`, which is one of the two sides. */
+static pnt_status transfer(const pnt_buffer *buffer, pnt_place to, pnt_place from, const void *element, size_t count,
+                           pnt_stream *stream) {
   pnt_device *device = buffer->device;
   pnt_stream *queue = NULL;
   PNT_TRY(pnt_stream_choose(device, stream, &queue));
-  if (count) PNT_TRY(device->backend->copy(device->self, queue->native, to, from, count * types[buffer->type].size));
+  if (count) PNT_TRY((device->is_profiled ? enqueue_profiled : enqueue)(buffer, to, from, element, count, queue));
   return stream ? PNT_OK : pnt_stream_wait(queue);
 }
 
@@ -174,14 +194,14 @@ pnt_status pnt_buffer_write(pnt_buffer *to, size_t first, size_t count, const vo
   PNT_REQUIRE(to);
   if (count) PNT_REQUIRE(from);
   PNT_TRY(check_range(to, first, count, "write"));
-  return transfer(to, place_of(to, first), (pnt_place){.host = (void *)from}, count, stream);
+  return transfer(to, place_of(to, first), (pnt_place){.host = (void *)from}, NULL, count, stream);
 }
 
 pnt_status pnt_buffer_read(pnt_buffer *from, size_t first, size_t count, void *to, pnt_stream *stream) {
   PNT_REQUIRE(from);
   if (count) PNT_REQUIRE(to);
   PNT_TRY(check_range(from, first, count, "read"));
-  return transfer(from, (pnt_place){.host = to}, place_of(from, first), count, stream);
+  return transfer(from, (pnt_place){.host = to}, place_of(from, first), NULL, count, stream);
 }
 
 pnt_status pnt_buffer_copy(pnt_buffer *to, size_t to_first, pnt_buffer *from, size_t from_first, size_t count,
@@ -195,18 +215,12 @@ pnt_status pnt_buffer_copy(pnt_buffer *to, size_t to_first, pnt_buffer *from, si
                     types[to->type].name);
   PNT_TRY(check_range(to, to_first, count, "write"));
   PNT_TRY(check_range(from, from_first, count, "read"));
-  return transfer(to, place_of(to, to_first), place_of(from, from_first), count, stream);
+  return transfer(to, place_of(to, to_first), place_of(from, from_first), NULL, count, stream);
 }
 
 pnt_status pnt_buffer_fill(pnt_buffer *to, size_t first, size_t count, const void *element, pnt_stream *stream) {
   PNT_REQUIRE(to);
   PNT_REQUIRE(element);
   PNT_TRY(check_range(to, first, count, "fill"));
-  pnt_device *device = to->device;
-  pnt_stream *queue = NULL;
-  PNT_TRY(pnt_stream_choose(device, stream, &queue));
-  if (count)
-    PNT_TRY(
-        device->backend->fill(device->self, queue->native, place_of(to, first), element, types[to->type].size, count));
-  return stream ? PNT_OK : pnt_stream_wait(queue);
+  return transfer(to, place_of(to, first), (pnt_place){0}, element, count, stream);
 }

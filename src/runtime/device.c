@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/context.h"
 #include "plan/plan.h"
+#include "runtime/profile/profile.h"
 #include "runtime/stream.h"
 
 #include <ctype.h>
@@ -230,6 +231,7 @@ pnt_status pnt_device_open(const char *name, pnt_device **device) {
   pnt_device *made = calloc(1, sizeof *made);
   if (!made) return pnt_out_of_memory();
   atomic_init(&made->references, 1);
+  made->is_profiled = pnt_profile_is_on();
   pthread_rwlock_init(&made->streams_lock, NULL);
   pthread_mutex_init(&made->buffers_lock, NULL);
   pnt_status status = attach_with_options(made, name ? name : "auto");

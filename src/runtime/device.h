@@ -16,6 +16,7 @@ struct pnt_device {
   pnt_backend_info hardware;      /* with the limits lowered by the device's options */
   char name[80];
   pnt_device_info info;
+  bool is_profiled; /* see profile/profile.h */
 
   pnt_stream *stream;
   pthread_rwlock_t streams_lock;

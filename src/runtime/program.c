@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "front/front.h"
 #include "runtime/call.h"
+#include "runtime/profile/profile.h"
 #include "runtime/variant.h"
 
 #include <stdlib.h>
@@ -135,7 +136,8 @@ static pnt_status create(pnt_device *device, const char *path, const char *text,
                          .include_dirs = options->include_dirs,
                          .includes = options->includes,
                          .is_gpu = device->hardware.target.dialect != PNT_DIALECT_C}};
-  pnt_status status = pnt_ctx_run(&made->ctx, compile, &job);
+  pnt_status status = PNT_OK;
+  PNT_SPAN(status, device, PNT_SPAN_PARSE, path, pnt_ctx_run(&made->ctx, compile, &job));
   if (status == PNT_OK) *program = made;
   else pnt_program_free(made);
   return status;

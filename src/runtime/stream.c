@@ -6,6 +6,7 @@
 #include "runtime/stream.h"
 
 #include "base/checked.h"
+#include "runtime/profile/profile.h"
 #include "runtime/program.h"
 
 #include <stdlib.h>
@@ -134,6 +135,7 @@ pnt_status pnt_stream_wait(pnt_stream *stream) {
   PNT_REQUIRE(stream);
   /* The long wait comes before the lock, so that other threads can go on launching. */
   PNT_TRY(wait_native(stream));
+  if (stream->device->is_profiled) pnt_profile_collect(stream, false);
   if (!stream->has_news) return PNT_OK;
   pthread_mutex_lock(&stream->lock);
   pnt_status status = collect_records(stream);
@@ -179,6 +181,7 @@ void pnt_stream_close(pnt_stream *stream) {
   if (stream->outcome.kernel)
     pnt_log(PNT_LOG_WARNING, "a stream was freed before a wait reported the failure of kernel '%s'",
             stream->outcome.kernel->summary->name);
+  if (device->is_profiled) pnt_profile_collect(stream, true);
 
   pthread_rwlock_wrlock(&device->streams_lock);
   pnt_stream **link = &device->streams;

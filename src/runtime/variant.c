@@ -4,6 +4,7 @@
 
 #include "base/temporary.h"
 #include "emit/emit.h"
+#include "runtime/profile/profile.h"
 #include "runtime/stream.h"
 
 #include <limits.h>
@@ -20,6 +21,7 @@ typedef struct generation {
   int region;
   const int64_t *key;
   bool is_plain; /* leave out every optional pass */
+  pnt_lines lines;
   const ir_module *module;
   pnt_compile_job job;
 } generation;
@@ -31,10 +33,11 @@ static void generate(pnt_ctx *ctx, void *data) {
   pnt_pass_options chosen = *options;
   if (code->is_plain) chosen.disabled = "all";
   code->module = pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, &chosen);
-  code->job = (pnt_compile_job){.text = pnt_emit(ctx, code->module, target, options->no_fma),
+  code->job = (pnt_compile_job){.text = pnt_emit(ctx, code->module, target, options->no_fma, code->lines),
                                 .arch = target->arch,
                                 .fast_math = options->fast_math,
                                 .no_fma = options->no_fma,
+                                .has_lines = code->lines == PNT_LINES_EXACT,
                                 .is_checked = options->is_checked};
 }
 
@@ -92,8 +95,10 @@ static pnt_cache_key name_binary(const pnt_compile_job *job, const char *identit
 
 static pnt_status compile(const generation *code, const pnt_cache_key *name, pnt_blob *binary) {
   const pnt_device *device = code->kernel->device;
-  pnt_status status = backend_compiles(device) ? device->backend->compile(device->self, &code->job, binary)
-                                               : device->toolchain->compile(&code->job, binary);
+  pnt_status status = PNT_OK;
+  PNT_SPAN(status, device, PNT_SPAN_COMPILE, code->kernel->summary->name,
+           backend_compiles(device) ? device->backend->compile(device->self, &code->job, binary)
+                                    : device->toolchain->compile(&code->job, binary));
   if (status == PNT_OK) pnt_cache_store(PNT_CACHE_BINARY, name, binary->bytes, binary->size);
   return status == PNT_ERROR_INTERNAL ? report_rejection(code) : status;
 }
@@ -164,6 +169,7 @@ static pnt_status build_with(const pnt_kernel *kernel, int region, const char *i
 
   pnt_ctx ctx = {0};
   generation code = {.kernel = kernel, .region = region, .key = variant->key};
+  code.lines = kernel->program->options.is_checked ? PNT_LINES_NONE : PNT_LINES_EXACT;
   pnt_status status = build_in(&ctx, &code, identity, variant);
   if (status == PNT_ERROR_INTERNAL) status = build_plainly(&ctx, &code, identity, variant);
   if (status == PNT_OK && is_named) pnt_recipe_store(&name, variant->recipe);
@@ -179,7 +185,9 @@ static pnt_status build_with(const pnt_kernel *kernel, int region, const char *i
 static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *variant) {
   char *identity = NULL;
   PNT_TRY(identify_compiler(kernel->device, &identity));
-  pnt_status status = build_with(kernel, region, identity, variant);
+  pnt_status status = PNT_OK;
+  PNT_SPAN(status, kernel->device, PNT_SPAN_BUILD, kernel->summary->name,
+           build_with(kernel, region, identity, variant));
   free(identity);
   return status;
 }
@@ -201,6 +209,7 @@ pnt_status pnt_variant_text(const pnt_kernel *kernel, int region, const int64_t 
                             pnt_blob *text) {
   pnt_ctx ctx = {0};
   generation code = {.kernel = kernel, .region = region, .key = key};
+  code.lines = kind == PNT_TEXT_SOURCE ? PNT_LINES_SPARSE : PNT_LINES_NONE;
   pnt_status status = pnt_ctx_run(&ctx, generate, &code);
   if (status == PNT_OK) status = finish_text(&code, kind, text);
   pnt_ctx_clear(&ctx);

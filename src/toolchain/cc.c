@@ -38,6 +38,7 @@
 #define FAST_MATH_FLAGS "-ffast-math -fno-finite-math-only"
 /* Checked code is often faulty, and must not be optimised on the faith that nothing overflows. */
 #define CHECKED_FLAGS "-O1 -fwrapv -fno-delete-null-pointer-checks"
+#define LINES_FLAGS "-g1"
 
 enum { MAX_COMMAND = 1024, MAX_WORDS = MAX_COMMAND / 2 + 64 };
 
@@ -96,7 +97,7 @@ static pnt_status cc_identify(const char *arch, char **identity) {
   /* The device and inode are left out, so that the nodes of a cluster can share a cache. */
   if (asprintf(identity, "%s%s\n%lld %lld.%ld\n%s\n%s", found.path, found.arguments, (long long)found.file.st_size,
                (long long)found.file.st_mtim.tv_sec, found.file.st_mtim.tv_nsec, pnt_processor_get()->identity,
-               FIXED_FLAGS " " FAST_MATH_FLAGS " " CHECKED_FLAGS " " LIBRARIES) >= 0)
+               FIXED_FLAGS " " FAST_MATH_FLAGS " " CHECKED_FLAGS " " LINES_FLAGS " " LIBRARIES) >= 0)
     return PNT_OK;
   return pnt_fail(PNT_ERROR_MEMORY, "out of host memory");
 }
@@ -108,8 +109,21 @@ typedef struct workshop {
   char source[PNT_FOLDER_MAX + 16], object[PNT_FOLDER_MAX + 16], output[PNT_FOLDER_MAX + 16];
 } workshop;
 
+/* A compiler records its folder, as PWD spells it, for debuggers to find relative paths in. This spelling stays right
+ * wherever a cached binary is used. The caller frees the list. */
+static char **make_environment(void) {
+  size_t count = 0, kept = 0;
+  while (environ && environ[count]) ++count;
+  char **variables = calloc(count + 2, sizeof *variables);
+  if (!variables) return NULL;
+  variables[kept++] = "PWD=/proc/self/cwd";
+  for (size_t i = 0; i < count; ++i)
+    if (strncmp(environ[i], "PWD=", strlen("PWD=")) != 0) variables[kept++] = environ[i];
+  return variables;
+}
+
 /* Gives an errno. The compiler starts with default signals, whatever the host has blocked or ignores. */
-static int start(char *const *words, const char *output, pid_t *child) {
+static int start(char *const *words, char *const *variables, const char *output, pid_t *child) {
   posix_spawn_file_actions_t files;
   posix_spawnattr_t attributes;
   sigset_t none;
@@ -128,7 +142,7 @@ static int start(char *const *words, const char *output, pid_t *child) {
     cause = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!cause) cause = posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output, O_WRONLY | O_CREAT, 0600);
     if (!cause) cause = posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    if (!cause) cause = posix_spawn(child, words[0], &files, &attributes, words, environ);
+    if (!cause) cause = posix_spawn(child, words[0], &files, &attributes, words, variables);
     posix_spawnattr_destroy(&attributes);
   }
   posix_spawn_file_actions_destroy(&files);
@@ -158,8 +172,9 @@ static pnt_status report_failure(const compiler *found, const workshop *shop, in
 static pnt_status build(compiler *found, workshop *shop, const pnt_compile_job *job, pnt_blob *binary) {
   PNT_TRY(pnt_file_write(shop->source, job->text, strlen(job->text)));
   char flags[2 * MAX_COMMAND];
-  snprintf(flags, sizeof flags, "%s " FIXED_FLAGS " %s %s -ffp-contract=%s", found->arguments,
-           job->is_checked ? CHECKED_FLAGS : "", job->fast_math ? FAST_MATH_FLAGS : "", job->no_fma ? "off" : "fast");
+  snprintf(flags, sizeof flags, "%s %s " FIXED_FLAGS " %s %s -ffp-contract=%s", job->has_lines ? LINES_FLAGS : "",
+           found->arguments, job->is_checked ? CHECKED_FLAGS : "", job->fast_math ? FAST_MATH_FLAGS : "",
+           job->no_fma ? "off" : "fast");
   char *words[MAX_WORDS] = {found->path};
   int count = 1;
   char *rest = NULL;
@@ -168,7 +183,9 @@ static pnt_status build(compiler *found, workshop *shop, const pnt_compile_job *
   memcpy(words + count, files, sizeof files);
 
   pid_t child = 0;
-  int cause = start(words, shop->output, &child);
+  char **variables = make_environment();
+  int cause = variables ? start(words, variables, shop->output, &child) : ENOMEM;
+  free(variables);
   if (cause)
     return pnt_fail(cause == ENOMEM ? PNT_ERROR_MEMORY : PNT_ERROR_UNAVAILABLE, "cannot run the C compiler %s: %s",
                     found->path, strerror(cause));

@@ -39,6 +39,7 @@ typedef struct compiler {
   size_t symbol_count;
   const char *source_name;
   const char *always[MAX_OPTIONS], *fast_math[MAX_OPTIONS], *no_fma[MAX_OPTIONS];
+  const char *lines;
   bool fast_math_fuses; /* whatever else is asked */
   pnt_status (*load_companions)(struct compiler *self, void *library);
   pnt_status (*choose_goal)(const struct compiler *self, const char *arch, bool want_ptx, goal *chosen);
@@ -120,6 +121,7 @@ static compiler nvrtc = {
     .always = {"--std=c++17", "-w"},
     .fast_math = {"--use_fast_math"},
     .no_fma = {"--fmad=false"},
+    .lines = "--generate-line-info",
     .load_companions = load_nvrtc_builtins,
     .choose_goal = choose_nvidia_goal,
     .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -170,6 +172,7 @@ static compiler hiprtc = {
     .always = {"-O3", "-std=c++17", "-w", "-fno-strict-aliasing"},
     .fast_math = {"-ffast-math", "-fno-finite-math-only"},
     .no_fma = {"-ffp-contract=off"},
+    .lines = "-gline-tables-only",
     .fast_math_fuses = true,
     .load_companions = load_comgr,
     .choose_goal = choose_amd_goal,
@@ -232,10 +235,11 @@ static pnt_status compile(compiler *self, const pnt_compile_job *job, pnt_blob *
   PNT_TRY(load(self));
   PNT_TRY(self->choose_goal(self, job->arch, job->want_ptx, &chosen));
 
-  const char *options[1 + 3 * MAX_OPTIONS] = {chosen.option};
+  const char *options[2 + 3 * MAX_OPTIONS] = {chosen.option};
   int count = add_options(options, 1, self->always);
   if (job->fast_math && !(job->no_fma && self->fast_math_fuses)) count = add_options(options, count, self->fast_math);
   if (job->no_fma) count = add_options(options, count, self->no_fma);
+  if (job->has_lines) options[count++] = self->lines;
 
   void *program = NULL;
   int result = api->create(&program, job->text, self->source_name, 0, NULL, NULL);

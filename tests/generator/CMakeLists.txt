@@ -6,7 +6,8 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+# The path is part of the code, so it is one that is the same in every build tree.
+set(kernels kernels)
 add_test(NAME generated_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${kernels} 0 8)
 set_tests_properties(generated_kernels PROPERTIES FIXTURES_SETUP generated)
 

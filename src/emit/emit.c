@@ -57,8 +57,8 @@ static void print_c_entry(printer *p) {
   print_list(p, "static inline void pnt_teams", &params, " {");
   p->depth = 1;
   print_rest_of_function(p);
-  pnt_text_put(&p->body, "\n");
-  p->stated.line = 0;
+  pnt_emit_line(p, "%s", "");
+  pnt_emit_locate(p, module->loc);
   pnt_emit_line(p, "__attribute__((visibility(\"default\")))");
   pnt_emit_line(p, "void %s(void *const *args, char *level0, char *level1, long begin, long end) {", module->entry);
   print_list(p, "  pnt_teams", &values, ";");

@@ -231,7 +231,11 @@ static void widen_statement(widener *w, ir_stmt *stmt) {
 static void widen_statements(widener *w, const ir_block *block, int first) {
   for (int i = first; i < block->count && !w->obstacle; ++i) {
     bool may_lose_lanes = w->loop_branch && w->branch->mask && pnt_block_jumps(&(ir_block){&block->items[i], 1, 1});
+    int start = w->out->count;
     widen_statement(w, block->items[i]);
+    /* What it became is on its line, wherever the variables that it uses were declared. */
+    for (int made = start; made < w->out->count && block->items[i]->loc.source; ++made)
+      w->out->items[made]->loc = block->items[i]->loc;
     if (may_lose_lanes && i + 1 < block->count) {
       emit(w, pnt_stmt_if(w->ctx, pnt_widen_any(w, w->branch->mask), widen_block(w, block, i + 1)));
       return;

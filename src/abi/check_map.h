@@ -2,13 +2,20 @@
 #ifndef PNT_ABI_CHECK_MAP_H
 #define PNT_ABI_CHECK_MAP_H
 
+#include "abi/check_calls.h"
 #include "base/source.h"
 
-enum { PNT_SITE_BITS = 19 };
+/* The first three are in the order of PNT_STAMP_ACTION. */
+typedef enum pnt_action {
+  PNT_ACTION_READ,
+  PNT_ACTION_WRITE,
+  PNT_ACTION_ATOMIC,
+  PNT_ACTION_DIVIDE,
+  PNT_ACTION_MISS_BARRIER,
+  PNT_ACTION_PEEK /* at a variable that is being reduced */
+} pnt_action;
 
-typedef enum pnt_action { PNT_ACTION_READ, PNT_ACTION_WRITE, PNT_ACTION_ATOMIC, PNT_ACTION_DIVIDE } pnt_action;
-
-/* An access, one subscript of an access, or a division. */
+/* An access, one subscript of an access, or a place where another fault may happen. */
 typedef struct pnt_site {
   uint64_t bytes, align_mask;
   pnt_action action;
@@ -16,11 +23,12 @@ typedef struct pnt_site {
   int dimension;  /* a subscript: which of its declaration's extents it has, or -1 for another array */
   bool is_whole;  /* of a struct or array, parts of which may be unset */
   bool is_update; /* either half of `x += v` */
-  bool is_blind;  /* an atomic that does not use the old value */
+  bool is_blind;  /* what it reads may be unset: an exchange whose result is dropped, or a shuffle's operand */
   pnt_loc loc;
   const char *members; /* ".a.b", the way from a struct of `record_bytes` to what is accessed; else NULL */
   uint64_t record_bytes;
-  PNT_LIST(int64_t) pointers; /* the offsets of the pointers in a value that is written */
+  PNT_LIST(int64_t) pointers;       /* the offsets of the pointers in a value that is written */
+  const struct pnt_origin *reduced; /* what a peek is at */
 } pnt_site;
 
 typedef enum pnt_origin_kind {
@@ -28,7 +36,6 @@ typedef enum pnt_origin_kind {
   PNT_ORIGIN_SHARED,
   PNT_ORIGIN_EXCLUSIVE,
   PNT_ORIGIN_PRIVATE,  /* a variable that each hardware thread has for itself */
-  PNT_ORIGIN_REDUCED,  /* a @reduce variable, inside its loop */
   PNT_ORIGIN_CONSTANT, /* a table, or an argument by value */
   PNT_ORIGIN_EXTERN,
   PNT_ORIGIN_TEAM_BLOCK,
@@ -47,12 +54,15 @@ typedef struct pnt_origin {
   int array; /* its number among the region's arrays, whose extents the plan has; else -1 */
   int rank;  /* 1 for a buffer or an arena's block */
   const int64_t *extents;
+  bool is_bounded_only; /* it cannot race or be unset: a @reduce variable inside its loop, or the compiler's own */
 } pnt_origin;
 
 typedef struct pnt_check_map {
   PNT_LIST(pnt_site) sites;
   PNT_LIST(pnt_origin) origins;
   int team_depth;
+  int warp;                /* of a CUDA or HIP kernel, else 0 */
+  bool syncs_warps;        /* it calls `sync_warp` */
   bool reaches_any_buffer; /* it may come by a pointer that no argument gave it */
 } pnt_check_map;
 

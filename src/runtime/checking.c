@@ -96,6 +96,12 @@ static pnt_check_buffer *list_buffers(const pnt_call *call, const pnt_step *step
   return ranges;
 }
 
+static int frame_int(const pnt_step *step, const ir_var *var) {
+  int value = 0;
+  memcpy(&value, step->frame + var->frame, sizeof value);
+  return value;
+}
+
 pnt_status pnt_checking_launch(const pnt_call *call, const pnt_step *step, const pnt_arg *args,
                                pnt_findings *findings) {
   const pnt_kernel *kernel = call->kernel;
@@ -111,6 +117,10 @@ pnt_status pnt_checking_launch(const pnt_call *call, const pnt_step *step, const
   memcpy(job.shape, &plan->words[IR_WORD_SHAPE], sizeof job.shape);
   memcpy(job.arena_offset, &plan->words[IR_WORD_ARENA_OFFSET], sizeof job.arena_offset);
   memcpy(job.arena_bytes, &plan->words[IR_WORD_ARENA_BYTES], sizeof job.arena_bytes);
+  for (int axis = 0; axis < 3 && kernel->summary->block[axis]; ++axis) {
+    job.grid[axis] = frame_int(step, kernel->summary->grid[axis]);
+    job.block[axis] = frame_int(step, kernel->summary->block[axis]);
+  }
 
   const int64_t **extents = calloc((size_t)arrays + 1, sizeof *extents);
   pnt_check_buffer *buffers = list_buffers(call, step, args, &job.buffer_count);

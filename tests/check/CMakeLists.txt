@@ -9,5 +9,8 @@ endif()
 
 add_test(NAME check_findings COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_findings.py)
 add_test(NAME check_brute_force COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_brute_force.py 0 30)
-set_property(TEST check_findings check_brute_force PROPERTY ENVIRONMENT ${PANTILE_TEST_ENVIRONMENT}
-                                                            PANTILE=$<TARGET_FILE:pantile_cli>)
+add_test(NAME check_shadow COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_shadow.py)
+# The sanitizers have shadows of their own.
+set_property(TEST check_shadow PROPERTY LABELS slow-device)
+set_property(TEST check_findings check_brute_force check_shadow
+             PROPERTY ENVIRONMENT ${PANTILE_TEST_ENVIRONMENT} PANTILE=$<TARGET_FILE:pantile_cli>)

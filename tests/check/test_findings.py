@@ -51,7 +51,7 @@ class KernelsTest(unittest.TestCase):
             element = (each["element"] or "-").replace(" ", "")
             found.append(f"{each['line']} {each['kind']} {element} {each['count']}" + " same" * each["same_value"])
             self.assertEqual(each["array"], re.split(r"[^\w]", element)[0] or None)
-            self.assertEqual(each["earlier"] is not None, each["kind"] == "race")
+            self.assertEqual(each["earlier"] is not None, each["kind"] == "race" and "is reduced" not in each["text"])
             self.assertIn(each["text"], messages)
             self.assertRegex(each["text"], rf"(?s)\A\S+:{each['line']}:\d+: error: .*\^.*Cure: [^\n]+\Z")
         self.assertEqual(sorted(found), sorted(case.findings), messages)
@@ -61,7 +61,7 @@ class KernelsTest(unittest.TestCase):
             self.assertIn("{" + ", ".join(values) + "}", pantile("check", path, *case.words).stdout, name)
 
     def test_every_kernel(self) -> None:
-        for path in sorted(KERNELS.glob("*.okl")):
+        for path in sorted(KERNELS.iterdir()):
             for case in read_cases(path):
                 with self.subTest(file=path.name, words=" ".join(case.words)):
                     self.run_case(path, case)

@@ -10,6 +10,7 @@
 typedef struct pnt_findings {
   pnt_ctx ctx;
   PNT_LIST(struct check_finding *) list;
+  uint64_t extern_bytes; /* what the accesses past the end of an extern array would need */
 } pnt_findings;
 
 /* Words the findings, after the last launch. They then refer to nothing outside `ctx`. Gives PNT_ERROR_FINDINGS, with
@@ -32,6 +33,7 @@ typedef struct pnt_check_job {
   const pnt_check_map *map;
   int checker_arg; /* the argument that takes the pnt_checker */
   int64_t teams[3];
+  int64_t grid[3], block[3];               /* of a CUDA or HIP kernel */
   int64_t shape[3];                        /* the box of threads that have exclusives */
   const int64_t *const *extents;           /* of each of the region's arrays */
   int64_t arena_offset[4], arena_bytes[4]; /* by 2 * level + is per thread */

@@ -1,4 +1,5 @@
-/* Shadow memory, and the storage of scratch. Large ranges are mapped, so only the pages that are touched count. */
+/* The checker's own allocations, and the storage of scratch. Large ranges are mapped, so only the pages that are
+ * touched count. */
 #include "device/check/run.h"
 
 #include "base/checked.h"
@@ -17,6 +18,9 @@ void *pnt_check_map_pages(check_run *run, size_t bytes) {
                     ? calloc(bytes + 1, 1)
                     : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (!pages || pages == MAP_FAILED) run_out(run, bytes);
+#ifdef MADV_NOHUGEPAGE
+  if (bytes >= MAPPED_BYTES) madvise(pages, bytes, MADV_NOHUGEPAGE);
+#endif
   return pages;
 }
 
@@ -25,11 +29,25 @@ void pnt_check_unmap_pages(void *pages, size_t bytes) {
   else if (pages) munmap(pages, bytes);
 }
 
+void pnt_check_advise(void *pages, size_t bytes, size_t offset, size_t length, bool is_wanted) {
+  if (bytes < MAPPED_BYTES) return;
+  if (length > bytes - offset) length = bytes - offset;
+  if (!is_wanted) madvise((char *)pages + offset, length, MADV_DONTNEED);
+#ifdef MADV_POPULATE_WRITE
+  if (is_wanted) madvise((char *)pages + offset, length, MADV_POPULATE_WRITE);
+#endif
+}
+
+void *pnt_check_resize(check_run *run, void *block, size_t bytes) {
+  void *resized = realloc(block, bytes);
+  if (!resized) run_out(run, bytes);
+  return resized;
+}
+
 void *pnt_check_grow(check_run *run, void *items, size_t count, size_t *capacity, size_t size) {
   if (count < *capacity) return items;
   size_t larger = 2 * count + 64;
-  void *grown = realloc(items, larger * size);
-  if (!grown) run_out(run, larger * size);
+  void *grown = pnt_check_resize(run, items, larger * size);
   *capacity = larger;
   return grown;
 }
@@ -51,41 +69,8 @@ check_memory *pnt_memory_create(check_run *run, int64_t bytes, int align) {
   return memory;
 }
 
-static size_t plane_bytes(const check_memory *memory) { return pnt_memory_granules(memory) * sizeof(check_stamp); }
-
-check_stamp *pnt_memory_plane(check_run *run, check_memory *memory, int plane) {
-  if (!memory->planes[plane]) memory->planes[plane] = pnt_check_map_pages(run, plane_bytes(memory));
-  return memory->planes[plane];
-}
-
-static void free_planes(check_memory *memory) {
-  for (int plane = 0; plane < CHECK_PLANES; ++plane) pnt_check_unmap_pages(memory->planes[plane], plane_bytes(memory));
-}
-
-/* The old planes are listed as a memory of their own until they are copied, in case memory runs out. */
-void pnt_memory_refine(check_run *run, check_memory *memory, int shift) {
-  check_memory *old = pnt_memory_over(run, memory->base, memory->bytes);
-  old->shift = memory->shift;
-  for (int plane = 0; plane < CHECK_PLANES; ++plane) {
-    old->planes[plane] = memory->planes[plane];
-    memory->planes[plane] = NULL;
-  }
-  memory->shift = shift;
-  for (int plane = 0; plane < CHECK_PLANES; ++plane) {
-    if (!old->planes[plane]) continue;
-    check_stamp *stamps = pnt_memory_plane(run, memory, plane);
-    for (size_t i = 0; i < pnt_memory_granules(memory); ++i) {
-      check_stamp stamp = old->planes[plane][i >> (old->shift - shift)];
-      if (stamp) stamps[i] = stamp;
-    }
-  }
-  run->memories = old->next;
-  free_planes(old);
-}
-
 void pnt_memories_free(check_run *run) {
-  for (check_memory *memory = run->memories; memory; memory = memory->next) {
-    free_planes(memory);
+  pnt_shadow_free(run);
+  for (check_memory *memory = run->memories; memory; memory = memory->next)
     pnt_check_unmap_pages(memory->storage, memory->storage_bytes);
-  }
 }

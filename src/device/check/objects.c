@@ -8,8 +8,6 @@
 
 #include <stdlib.h>
 
-static pnt_tagged tagged(int tag, uint64_t address) { return (pnt_tagged)tag * (1UL << PNT_TAG_SHIFT) + address; }
-
 const int64_t *pnt_origin_extents(const check_run *run, const pnt_origin *origin) {
   return origin->array >= 0 ? run->job->extents[origin->array] : origin->extents;
 }
@@ -17,42 +15,59 @@ const int64_t *pnt_origin_extents(const check_run *run, const pnt_origin *origin
 /* ---- Tags ---- */
 
 static int take_tag(check_run *run) {
-  if (run->tags_used < CHECK_TAGS) return run->tags_used++;
+  if (run->tags_used < CHECK_FIRST_NARROW_TAG) return run->tags_used++;
   if (run->free_count == 0)
     pnt_ctx_fail(&run->ctx, PNT_ERROR_LIMIT, "the checker can follow %d arrays and allocations at once, and no more",
-                 CHECK_TAGS - CHECK_SKIP_TAG - 1);
+                 CHECK_FIRST_NARROW_TAG - CHECK_SKIP_TAG - 1);
   int tag = run->first_free;
-  run->first_free = run->objects[tag].next_free;
+  run->first_free = run->calls.objects[tag].next_free;
   --run->free_count;
   return tag;
 }
 
 static void give_tag(check_run *run, int tag) {
   if (run->free_count++ == 0) run->first_free = tag;
-  else run->objects[run->last_free].next_free = tag;
+  else run->calls.objects[run->last_free].next_free = tag;
   run->last_free = tag;
+}
+
+static void find_cells(pnt_object *object) {
+  const check_memory *memory = object->memory;
+  if (!memory || !memory->cells) return;
+  uint64_t granule = 1U << memory->shift;
+  object->granule = (object->start | object->bytes) & (granule - 1) ? 0 : (unsigned char)granule;
+  object->cells = memory->cells + pnt_memory_granule(memory, object->start);
+}
+
+void pnt_objects_follow_shadow(check_run *run, const check_memory *memory) {
+  for (int tag = 0; tag < run->tags_used; ++tag)
+    if (run->calls.objects[tag].memory == memory) find_cells(&run->calls.objects[tag]);
 }
 
 static int create(check_run *run, const pnt_origin *origin, uint64_t address, uint64_t bytes, check_memory *memory) {
   int tag = take_tag(run);
   /* The stamps of this tick may be of what lay here before. */
-  if (memory && memory->emptied == run->now && run->now) pnt_check_tick(run, CHECK_SAME);
-  bool is_buffer = origin->kind == PNT_ORIGIN_BUFFER;
-  run->objects[tag] = (check_object){.start = tagged(tag, address),
-                                     .bytes = address ? bytes : 0,
-                                     .memory = memory,
-                                     .born = is_buffer ? CHECK_TICK : run->now,
-                                     .origin = origin,
-                                     .state = address ? CHECK_LIVE : CHECK_NULL,
-                                     .starts_unset = memory && !is_buffer};
+  if (memory && memory->emptied == run->calls.now && run->calls.now) pnt_check_tick(run, CHECK_SAME);
+  pnt_origin_kind kind = origin->kind;
+  pnt_object *object = &run->calls.objects[tag];
+  *object = (pnt_object){.start = pnt_with_tag(tag, address),
+                         .bytes = address ? bytes : 0,
+                         .memory = origin->is_bounded_only ? NULL : memory,
+                         .born = kind == PNT_ORIGIN_BUFFER ? CHECK_TICK : run->calls.now,
+                         .origin = origin,
+                         .state = address ? CHECK_LIVE : CHECK_NULL,
+                         .is_buffer = kind == PNT_ORIGIN_BUFFER,
+                         .is_common = kind == PNT_ORIGIN_BUFFER || kind == PNT_ORIGIN_SHARED ||
+                                      kind == PNT_ORIGIN_EXTERN || kind == PNT_ORIGIN_TEAM_BLOCK};
+  find_cells(object);
   return tag;
 }
 
 /* ---- Scopes ---- */
 
 static void enlist(check_run *run, int tag) {
-  int at = run->live_count++, depth = run->objects[tag].origin->depth;
-  for (; at > 0 && run->objects[run->live[at - 1]].origin->depth > depth; --at) run->live[at] = run->live[at - 1];
+  int at = run->live_count++, depth = run->calls.objects[tag].origin->depth;
+  for (; at > 0 && run->calls.objects[run->live[at - 1]].origin->depth > depth; --at) run->live[at] = run->live[at - 1];
   run->live[at] = tag;
 }
 
@@ -60,10 +75,11 @@ static void leave(pnt_checker *checker, int depth) {
   check_run *run = pnt_check_run_of(checker);
   for (; run->live_count > 0; --run->live_count) {
     int tag = run->live[run->live_count - 1];
-    check_object *object = &run->objects[tag];
+    pnt_object *object = &run->calls.objects[tag];
     if (object->origin->depth <= depth) return;
+    if (object->is_common) pnt_accesses_settle(run);
     run->homes[object->origin - run->job->map->origins.items].tag = 0;
-    if (object->memory) object->memory->emptied = run->now;
+    if (object->memory) object->memory->emptied = run->calls.now;
     if (object->state == CHECK_LIVE) object->state = CHECK_ENDED;
     object->bytes = 0;
     give_tag(run, tag);
@@ -93,12 +109,12 @@ static void declare(pnt_checker *checker, int number) {
   if (home->tag) {
     /* A jump back has reached the declaration again, which keeps the object and forgets its value. */
     pnt_check_tick(run, CHECK_SAME);
-    run->objects[home->tag].born = run->now;
+    run->calls.objects[home->tag].born = run->calls.now;
     return;
   }
-  home->tag = create(run, origin, home->memory->base, origin->kind == PNT_ORIGIN_EXCLUSIVE ? 0 : home->bytes,
-                     origin->kind == PNT_ORIGIN_REDUCED ? NULL : home->memory);
-  checker->pointers[number] = run->objects[home->tag].start;
+  home->tag =
+      create(run, origin, home->memory->base, origin->kind == PNT_ORIGIN_EXCLUSIVE ? 0 : home->bytes, home->memory);
+  checker->pointers[number] = run->calls.objects[home->tag].start;
   enlist(run, home->tag);
 }
 
@@ -110,7 +126,7 @@ static void pin(pnt_checker *checker, int number, const void *storage) {
   check_run *run = pnt_check_run_of(checker);
   const pnt_origin *origin = &run->job->map->origins.items[number];
   int tag = create(run, origin, (uintptr_t)storage, (uint64_t)bytes_of(run, origin), NULL);
-  checker->pointers[number] = run->objects[tag].start;
+  checker->pointers[number] = run->calls.objects[tag].start;
   enlist(run, tag);
 }
 
@@ -120,26 +136,26 @@ static void *allocated(pnt_checker *checker, int number, const void *block, long
   uint64_t bytes = (uint64_t)count * (uint64_t)origin->element_bytes;
   int tag = create(run, origin, pnt_untagged((pnt_tagged)block), bytes, block ? run->arenas[origin->level] : NULL);
   enlist(run, tag);
-  return (void *)run->objects[tag].start; /* NOLINT(performance-no-int-to-ptr): it is no address */
+  return (void *)run->calls.objects[tag].start; /* NOLINT(performance-no-int-to-ptr): it is no address */
 }
 
 void pnt_objects_enter_team(check_run *run) {
-  if (run->extern_tag) run->objects[run->extern_tag].born = run->now;
+  if (run->extern_tag) run->calls.objects[run->extern_tag].born = run->calls.now;
 }
 
 /* An exclusive's object is the running thread's copy, so no pointer can reach another's. */
 void pnt_objects_enter_thread(check_run *run) {
   const int64_t *shape = run->job->shape;
-  int64_t at[3];
-  pnt_actor_thread(&run->actor, at);
-  bool has_copy = at[0] >= 0 && at[0] < shape[0] && at[1] < shape[1] && at[2] < shape[2];
+  const int64_t *at = run->place;
+  bool has_copy = run->actor.thread >= 0 && at[0] < shape[0] && at[1] < shape[1] && at[2] < shape[2];
   uint64_t copy = has_copy ? (uint64_t)(at[0] + shape[0] * (at[1] + shape[1] * at[2])) : 0;
   for (int i = 0; i < run->exclusives.count; ++i) {
     const check_home *home = &run->homes[run->exclusives.items[i]];
     if (!home->tag) continue;
-    check_object *object = &run->objects[home->tag];
-    object->start = tagged(home->tag, home->memory->base + copy * home->stride);
+    pnt_object *object = &run->calls.objects[home->tag];
+    object->start = pnt_with_tag(home->tag, home->memory->base + copy * home->stride);
     object->bytes = has_copy ? home->bytes : 0;
+    find_cells(object);
     run->calls.pointers[run->exclusives.items[i]] = object->start;
   }
 }
@@ -151,9 +167,9 @@ pnt_tagged pnt_objects_in_buffer(check_run *run, int buffer, uint64_t address) {
   int *tag = &run->buffer_tags[buffer];
   if (!*tag) {
     *tag = create(run, &range->origin, (uintptr_t)range->start, range->bytes, run->buffer_memories[buffer]);
-    run->objects[*tag].is_adopted = range->arg < 0;
+    run->calls.objects[*tag].is_adopted = range->arg < 0;
   }
-  return tagged(*tag, address);
+  return pnt_with_tag(*tag, address);
 }
 
 static int compare_starts(const void *a, const void *b) {
@@ -185,9 +201,9 @@ static void share_memories(check_run *run) {
 static pnt_tagged look_up(check_run *run, uint64_t address, uint64_t slack) {
   for (int i = run->live_count; i >= 0; --i) {
     int tag = i > 0 ? run->live[i - 1] : run->extern_tag;
-    const check_object *object = &run->objects[tag];
-    if (object->state == CHECK_LIVE && tagged(tag, address) - object->start < object->bytes + slack)
-      return tagged(tag, address);
+    const pnt_object *object = &run->calls.objects[tag];
+    if (object->state == CHECK_LIVE && pnt_with_tag(tag, address) - object->start < object->bytes + slack)
+      return pnt_with_tag(tag, address);
   }
   /* Whole buffers come last in the list. An address alone does not say that it is meant for a slice. */
   for (int i = run->job->buffer_count - 1; i >= 0; --i) {
@@ -223,7 +239,7 @@ static void create_arenas(check_run *run) {
 void pnt_objects_start(check_run *run) {
   pnt_ctx *ctx = &run->ctx;
   const pnt_check_job *job = run->job;
-  run->objects = pnt_check_map_pages(run, CHECK_TAGS * sizeof *run->objects);
+  run->calls.objects = pnt_check_map_pages(run, CHECK_TAGS * sizeof *run->calls.objects);
   run->live = pnt_check_map_pages(run, CHECK_TAGS * sizeof *run->live);
   run->tags_used = CHECK_SKIP_TAG + 1;
   run->homes = pnt_new_array(ctx, check_home, job->map->origins.count);

@@ -7,74 +7,117 @@
 
 enum { PROGRESS_NANOSECONDS = 1000000000, TICKS_BETWEEN_LOOKS = 4096 };
 
-static void tick(check_run *run, check_step step) {
-  pnt_check_tick(run, step);
-  if (run->now < run->next_look) return;
-  run->next_look = run->now + TICKS_BETWEEN_LOOKS * CHECK_TICK;
+/* ---- The clock ---- */
+
+static void look_at_time(check_run *run) {
+  const pnt_check_job *job = run->job;
+  if (run->calls.now > UINT64_MAX / 2)
+    pnt_ctx_fail(&run->ctx, PNT_ERROR_LIMIT, "kernel '%s' runs too many threads to check in one launch", job->kernel);
+  run->next_look = run->calls.now + TICKS_BETWEEN_LOOKS * CHECK_TICK;
   int64_t time = pnt_cpu_nanoseconds();
   if (time < run->next_progress) return;
   run->next_progress = time + PROGRESS_NANOSECONDS;
-  const pnt_check_job *job = run->job;
-  long long teams = job->teams[0] * job->teams[1] * job->teams[2], done = run->actor.team;
+  long long teams = run->team_count, done = run->actor.team;
   pnt_log(PNT_LOG_PROGRESS, "checking '%s': %d%%, team %lld of %lld; findings so far: %d", job->kernel,
           (int)(100.0 * (double)done / (double)teams), done + 1, teams, job->findings->list.count);
 }
 
+/* The tick that has just been made starts another team, thread or lane, or the team level again. */
+static void take_over(check_run *run) {
+  run->calls.own = run->calls.now;
+  if (run->calls.now >= run->next_look) look_at_time(run);
+}
+
+/* ---- Teams ---- */
+
+static void enter_team_level(check_run *run) {
+  take_over(run);
+  run->nest_began = run->calls.covering = run->calls.now;
+  run->lacks_barrier = false;
+  run->follower = 0;
+}
+
 static void next_team(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
-  ++run->actor.team;
-  tick(run, CHECK_OTHER);
-  run->team_began = run->now;
-  run->unfenced.last.length = 0;
-  run->minds_fences = false;
+  pnt_accesses_settle(run);
+  pnt_shadow_end_team(run);
+  run->is_last_team = ++run->actor.team == run->team_count - 1;
+  pnt_check_tick_team(run);
+  enter_team_level(run);
+  run->open = checker->now;
+  run->awaits_follower = run->is_unfenced = false;
   pnt_objects_enter_team(run);
 }
 
-static void fork_threads(pnt_checker *checker, int depth, long x, long y, long z, int has_barrier) {
+/* ---- Threads ---- */
+
+/* In a CUDA kernel only a barrier orders nests. A @nobarrier speaks of what directly follows, and no more. */
+static void fork_threads(pnt_checker *checker, int depth, long x, long y, int has_barrier) {
   check_run *run = pnt_check_run_of(checker);
-  (void)z;
   run->actor.depth = depth;
   run->actor.count[0] = x;
   run->actor.count[1] = y;
-  run->threads = (check_span){run->now + CHECK_TICK, 0};
-  pnt_unfenced_fork(run, has_barrier);
+  run->place[0] = -1;
+  run->place[1] = run->place[2] = 0;
+  run->nest_began = checker->now + CHECK_TICK;
+  run->threads = (check_span){run->nest_began, 0};
+  if (!run->is_unfenced || run->follower) run->open = run->nest_began;
+  run->lacks_barrier = !has_barrier;
+  run->awaits_follower = false;
+  run->covers = has_barrier ? PNT_STAMP_COVERS : 0;
+  checker->covering = run->job->map->warp ? run->open : run->nest_began;
 }
 
 static void next_thread(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
-  tick(run, ++run->actor.thread ? CHECK_NEXT_THREAD : CHECK_OTHER);
-  run->threads.length = run->now - run->threads.first;
+  pnt_check_tick(run, ++run->actor.thread ? CHECK_NEXT_THREAD : CHECK_OTHER);
+  take_over(run);
+  run->threads.length = checker->now - run->threads.first;
+  for (int axis = 0; ++run->place[axis] == run->actor.count[axis % 2] && axis < 2; ++axis) run->place[axis] = 0;
   if (run->exclusives.count) pnt_objects_enter_thread(run);
 }
 
 static void join_threads(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
-  pnt_accesses_settle(run);
-  pnt_unfenced_join(run);
-  run->threads.length = 0;
-  run->actor.thread = -1;
-  run->actor.depth = 0;
-  tick(run, CHECK_OTHER);
+  bool is_cuda = run->job->map->warp > 0;
+  run->is_unfenced = run->lacks_barrier;
+  run->awaits_follower = run->is_unfenced && !is_cuda;
+  if (!run->is_unfenced || !is_cuda) pnt_accesses_settle(run);
+  pnt_warps_join(run);
+  if (!is_cuda) run->open = run->nest_began;
+  run->covers = run->threads.length = 0;
+  run->actor = (check_actor){.team = run->actor.team, .thread = -1, .lane = -1};
+  pnt_check_tick(run, CHECK_OTHER);
+  enter_team_level(run);
+  if (!run->is_unfenced) run->open = checker->now;
   if (run->exclusives.count) pnt_objects_enter_thread(run);
 }
 
+/* ---- Lanes ---- */
+
 static void fork_lanes(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
-  run->lanes = (check_span){run->now + CHECK_TICK, 0};
+  checker->covering = checker->now + CHECK_TICK;
+  run->lanes = (check_span){checker->covering, 0};
 }
 
 static void next_lane(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
-  tick(run, ++run->actor.lane ? CHECK_NEXT_LANE : CHECK_OTHER);
-  run->lanes.length = run->now - run->lanes.first;
+  pnt_check_tick(run, ++run->actor.lane ? CHECK_NEXT_LANE : CHECK_OTHER);
+  take_over(run);
+  run->lanes.length = checker->now - run->lanes.first;
 }
 
 static void join_lanes(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
   run->lanes.length = 0;
   run->actor.lane = -1;
-  tick(run, CHECK_OTHER);
+  pnt_check_tick(run, CHECK_OTHER);
+  checker->own = run->threads.first + run->threads.length;
+  checker->covering = run->nest_began;
 }
+
+/* ---- A launch ---- */
 
 typedef struct start {
   check_run *run;
@@ -104,11 +147,13 @@ static void run_teams(pnt_ctx *ctx, void *data) {
   (void)ctx;
   const start *how = data;
   check_run *run = how->run;
+  pnt_shadow_start(run);
   pnt_objects_start(run);
   pnt_accesses_start(run);
-  pnt_tagged level0 = ((pnt_tagged)run->extern_tag << PNT_TAG_SHIFT) + run->arenas[0]->base;
+  pnt_tagged level0 = pnt_with_tag((uint64_t)run->extern_tag, run->arenas[0]->base);
   /* NOLINTNEXTLINE(performance-no-int-to-ptr): checked code takes tagged pointers */
   how->entry(tag_arguments(run, how->launch), (char *)level0, (char *)run->arenas[1]->base, 0, how->launch->teams);
+  pnt_accesses_settle(run);
 }
 
 pnt_status pnt_check_run(pnt_cpu_entry *entry, const pnt_backend_launch *launch) {
@@ -118,13 +163,17 @@ pnt_status pnt_check_run(pnt_cpu_entry *entry, const pnt_backend_launch *launch)
                              .join = join_threads,
                              .fork_lanes = fork_lanes,
                              .next_lane = next_lane,
-                             .join_lanes = join_lanes},
+                             .join_lanes = join_lanes,
+                             .sync_warp = pnt_warps_sync,
+                             .narrow = pnt_narrow,
+                             .fault = pnt_report_fault},
+                   .team_count = launch->teams,
                    .job = launch->check,
                    .actor = {.team = -1, .thread = -1, .lane = -1},
                    .next_progress = pnt_cpu_nanoseconds() + PROGRESS_NANOSECONDS};
   pnt_status status = pnt_ctx_run(&run.ctx, run_teams, &(start){&run, entry, launch});
   pnt_memories_free(&run);
-  pnt_check_unmap_pages(run.objects, CHECK_TAGS * sizeof *run.objects);
+  pnt_check_unmap_pages(run.calls.objects, CHECK_TAGS * sizeof *run.calls.objects);
   pnt_check_unmap_pages(run.live, CHECK_TAGS * sizeof *run.live);
   free(run.history);
   free(run.suspects);

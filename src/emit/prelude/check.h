@@ -17,6 +17,57 @@
 #define pnt_check_fork_lanes(...) PNT_CHECK(fork_lanes, __VA_ARGS__)
 #define pnt_check_next_lane(...) PNT_CHECK(next_lane, __VA_ARGS__)
 #define pnt_check_join_lanes(...) PNT_CHECK(join_lanes, __VA_ARGS__)
+#define pnt_check_sync_warp(...) PNT_CHECK(sync_warp, __VA_ARGS__)
+#define pnt_check_fault(...) PNT_CHECK(fault, __VA_ARGS__)
+
+#define PNT_QUICK __attribute__((always_inline)) static inline
+
+/* In a thread's loops most accesses repeat an earlier one, and these see that without a call. `bytes` is 1, 2, 4 or 8,
+ * and is the alignment too. A pointer that is inside its object has no sign to allow for. */
+#define PNT_OBJECT(checker, pointer) (&(checker)->objects[(pointer) >> PNT_TAG_SHIFT])
+#define PNT_ADDRESS(pointer) ((void *)((pointer) & ((1UL << PNT_TAG_SHIFT) - 1)))
+#define PNT_CELL(object, offset, bytes) ((pnt_stamp *)((char *)(object)->cells + (offset) * (8 / (bytes))))
+
+PNT_QUICK void *pnt_check_quick_read(pnt_checker *checker, int site, pnt_tagged from, unsigned bytes) {
+  const pnt_object *object = PNT_OBJECT(checker, from);
+  unsigned long offset = from - object->start;
+  if (__builtin_expect(offset < object->bytes && from % bytes == 0, 1)) {
+    if (object->granule == bytes) {
+      pnt_stamp cell = *PNT_CELL(object, offset, bytes);
+      if (__builtin_expect(cell >= object->born, 1) &&
+          (pnt_cell_covers(checker, cell, PNT_STAMP_READ) ||
+           (cell >= checker->own && !(cell & (PNT_STAMP_ATOMIC | PNT_STAMP_UNSET | PNT_STAMP_MORE)))))
+        return PNT_ADDRESS(from);
+    } else if (!object->memory && offset + bytes <= object->bytes) {
+      return PNT_ADDRESS(from);
+    }
+  }
+  return checker->read(checker, site, from);
+}
+
+PNT_QUICK void *pnt_check_quick_atomic(pnt_checker *checker, int site, pnt_tagged at, unsigned bytes) {
+  const pnt_object *object = PNT_OBJECT(checker, at);
+  unsigned long offset = at - object->start;
+  if (__builtin_expect(offset < object->bytes && at % bytes == 0 && object->granule == bytes, 1)) {
+    pnt_stamp cell = *PNT_CELL(object, offset, bytes);
+    if (cell >= object->born && pnt_cell_covers(checker, cell, PNT_STAMP_ATOMIC)) return PNT_ADDRESS(at);
+  }
+  return checker->atomic(checker, site, at);
+}
+
+PNT_QUICK void pnt_check_quick_write(pnt_checker *checker, int site, pnt_tagged to, const void *value, unsigned bytes) {
+  const pnt_object *object = PNT_OBJECT(checker, to);
+  unsigned long offset = to - object->start;
+  if (__builtin_expect(offset < object->bytes && to % bytes == 0 && object->granule == bytes, 1)) {
+    pnt_stamp *cell = PNT_CELL(object, offset, bytes);
+    if (__builtin_expect(*cell >= checker->own && !(*cell & PNT_STAMP_MORE), 1)) {
+      *cell = checker->now | PNT_STAMP_WRITE | site;
+      __builtin_memcpy(PNT_ADDRESS(to), value, bytes);
+      return;
+    }
+  }
+  checker->write(checker, site, to, value);
+}
 
 static inline pnt_tagged pnt_check_object(pnt_checker *checker, int origin) { return checker->pointers[origin]; }
 
@@ -34,9 +85,15 @@ static inline pnt_tagged pnt_check_subscript(pnt_checker *checker, int site, pnt
   return checker->stray(checker, site, array, index, extent);
 }
 
+static inline pnt_tagged pnt_check_aim(pnt_checker *checker, int site, pnt_tagged array, long index, long extent,
+                                       long stride) {
+  if (__builtin_expect((unsigned long)index < (unsigned long)extent, 1)) return array + index * stride;
+  return checker->narrow(checker, site, array, index, extent, stride);
+}
+
 /* Dividing by zero gives zero. The lowest number over -1, which would trap too, wraps. */
 static inline int pnt_check_is_zero(pnt_checker *checker, int site, long divisor) {
-  if (divisor == 0) checker->divided_by_zero(checker, site);
+  if (divisor == 0) checker->fault(checker, site);
   return divisor == 0;
 }
 

@@ -6,21 +6,31 @@
 #include "passes/check/check.h"
 
 #include "passes/pointers.h"
+#include "passes/summary/steps.h"
+
+#include <string.h>
+
+enum { MAX_QUICK_SITES = 128 }; /* each costs the C compiler a few milliseconds */
 
 static const ir_type *word(void) { return pnt_type_scalar(IR_U64); }
 static bool is_pointer(const ir_expr *expr) { return expr->type->kind == IR_POINTER; }
 
 /* ---- Sites ---- */
 
-static ir_expr *add_site(check_lowering *c, pnt_site site, const ir_expr *expr) {
+static ir_expr *add_site(check_lowering *c, pnt_site site, pnt_loc loc) {
   pnt_ctx *ctx = c->base->ctx;
   if (c->map->sites.count == 1 << PNT_SITE_BITS)
     pnt_ctx_fail(ctx, PNT_ERROR_LIMIT, "kernel '%s' is too large to check: it has over %d accesses and subscripts",
                  c->base->module->kernel, 1 << PNT_SITE_BITS);
   site.statement = c->statement;
-  site.loc = expr->loc.source ? expr->loc : c->stmt->loc.source ? c->stmt->loc : c->base->region->loc;
+  site.loc = loc.source ? loc : c->stmt->loc.source ? c->stmt->loc : c->base->region->loc;
   pnt_push(ctx, &c->map->sites, site);
   return pnt_expr_int(ctx, c->map->sites.count - 1);
+}
+
+ir_stmt *pnt_check_fault(check_lowering *c, pnt_site site, pnt_loc loc) {
+  ir_expr *number = add_site(c, site, loc);
+  return pnt_stmt_eval(c->base->ctx, pnt_check_call(c, "fault", pnt_type_scalar(IR_VOID), 1, &number));
 }
 
 /* What a union holds is not known, so its pointers are left as they are. */
@@ -71,9 +81,19 @@ static bool is_updated(const ir_stmt *stmt, const ir_expr *place) {
 static ir_expr *access_site(check_lowering *c, const ir_expr *place, pnt_action action) {
   pnt_site site = describe(c, place, action);
   site.is_update = action == PNT_ACTION_ATOMIC || is_updated(c->stmt, place);
-  site.is_blind = action == PNT_ACTION_ATOMIC && c->stmt->kind == IR_EVAL && c->stmt->value->builtin == IR_ATOMIC_EXCH;
+  site.is_blind = c->is_blind && (action == PNT_ACTION_ATOMIC || c->stmt->value == place);
   if (action == PNT_ACTION_WRITE) find_pointers(c->base->ctx, place->type, 0, &site);
-  return add_site(c, site, place);
+  return add_site(c, site, place->loc);
+}
+
+/* The call that makes an access, whose arguments start with its site and have room for one more. */
+static ir_expr *access_call(check_lowering *c, const ir_type *type, int count, ir_expr **args) {
+  static const char *const names[2][3] = {{"read", "write", "atomic"}, {"quick_read", "quick_write", "quick_atomic"}};
+  const pnt_site *site = &c->map->sites.items[args[0]->integer];
+  bool is_quick = c->is_hot && site->bytes <= sizeof(uint64_t) && site->bytes == site->align_mask + 1 &&
+                  site->pointers.count == 0 && c->quick_sites++ < MAX_QUICK_SITES;
+  if (is_quick) args[count++] = pnt_expr_int(c->base->ctx, (int)site->bytes);
+  return pnt_check_call(c, names[is_quick][site->action], type, count, args);
 }
 
 /* ---- Addresses ---- */
@@ -84,7 +104,7 @@ static bool is_watched(const check_lowering *c, ir_expr *place) {
   return root->kind != IR_VAR || pnt_map_get(&c->origins, root->var);
 }
 
-/* Why an address is wanted. Taking one accesses nothing, so its subscripts are free. */
+/* Why an address is wanted. Taking one accesses nothing, so a bad subscript is a fault only once it is used. */
 typedef struct purpose {
   const ir_expr *place; /* NULL if it is only taken */
   pnt_action action;
@@ -101,13 +121,13 @@ static ir_expr *step(check_lowering *c, ir_expr *from, subscript by, purpose why
   ir_expr *index = pnt_expr_cast(ctx, pnt_type_scalar(IR_I64), pnt_check_value(c, by.index));
   bool is_inside = index->kind == IR_INT && by.extent && by.extent->kind == IR_INT &&
                    (uint64_t)index->integer < (uint64_t)by.extent->integer;
-  if (!why.place || !by.extent || is_inside)
+  if (!by.extent || is_inside || (!why.place && by.dimension == 0))
     return pnt_expr_binary(ctx, IR_ADD, from,
                            pnt_expr_binary(ctx, IR_MUL, pnt_expr_cast(ctx, word(), index), by.stride));
   pnt_site site = by.array ? describe(c, by.array, why.action) : (pnt_site){.action = why.action};
   site.dimension = by.dimension;
-  return pnt_check_call(c, "subscript", word(), 5,
-                        (ir_expr *[]){add_site(c, site, why.place), from, index, by.extent, by.stride});
+  ir_expr *args[] = {add_site(c, site, why.place ? why.place->loc : by.index->loc), from, index, by.extent, by.stride};
+  return pnt_check_call(c, why.place ? "subscript" : "aim", word(), PNT_COUNT(args), args);
 }
 
 static int dimension_of(const ir_expr *place) {
@@ -141,8 +161,7 @@ static ir_expr *address_of(check_lowering *c, ir_expr *place, purpose why) {
 static ir_expr *admit(check_lowering *c, ir_expr *place, pnt_action action) {
   pnt_ctx *ctx = c->base->ctx;
   ir_expr *address = address_of(c, place, (purpose){place, action});
-  ir_expr *real = pnt_check_call(c, action == PNT_ACTION_READ ? "read" : "atomic", c->checker->type, 2,
-                                 (ir_expr *[]){access_site(c, place, action), address});
+  ir_expr *real = access_call(c, c->checker->type, 2, (ir_expr *[]){access_site(c, place, action), address, NULL});
   return pnt_expr_cast(ctx, pnt_type_pointer(ctx, pnt_type_unqualified(ctx, place->type)), real);
 }
 
@@ -178,7 +197,7 @@ static ir_expr *divide(check_lowering *c, const ir_expr *expr) {
   static const char *const names[2][2] = {{"unsigned_remainder", "unsigned_quotient"}, {"remainder", "quotient"}};
   bool is_signed = pnt_type_is_signed(expr->type);
   ir_expr *left = pnt_check_value(c, expr->args[0]), *right = pnt_check_value(c, expr->args[1]);
-  ir_expr *args[] = {add_site(c, (pnt_site){.action = PNT_ACTION_DIVIDE}, expr), left, right};
+  ir_expr *args[] = {add_site(c, (pnt_site){.action = PNT_ACTION_DIVIDE}, expr->loc), left, right};
   ir_expr *result =
       pnt_check_call(c, names[is_signed][expr->op == IR_DIV], pnt_type_scalar(is_signed ? IR_I64 : IR_U64), 3, args);
   return pnt_expr_cast(c->base->ctx, expr->type, result);
@@ -191,6 +210,20 @@ static ir_expr *subscript_value(check_lowering *c, const ir_expr *expr) {
                   expr->args[0]};
   ir_expr *index = step(c, pnt_expr_constant(ctx, word(), 0), by, (purpose){expr, PNT_ACTION_READ});
   return pnt_expr_index(ctx, pnt_check_value(c, expr->args[0]), pnt_check_call(c, "untagged", word(), 1, &index));
+}
+
+static bool is_row_step(const ir_expr *expr) {
+  return expr->kind == IR_BUILTIN && expr->builtin == IR_CHECK && strcmp(expr->args[0]->string, IR_ROW_STEP) == 0;
+}
+
+/* A pointer plus a subscript of an array that has been dissolved. */
+static ir_expr *step_in_row(check_lowering *c, const ir_expr *sum) {
+  pnt_ctx *ctx = c->base->ctx;
+  ir_expr *const *row = sum->args[1]->args, *from = pnt_expr_cast(ctx, word(), pnt_check_value(c, sum->args[0]));
+  ir_expr *bytes = pnt_expr_long(ctx, pnt_type_bytes(sum->type->base));
+  subscript by = {row[1], pnt_check_value(c, row[2]), pnt_expr_binary(ctx, IR_MUL, pnt_check_value(c, row[3]), bytes),
+                  -1, NULL};
+  return pnt_expr_cast(ctx, sum->type, step(c, from, by, (purpose){0}));
 }
 
 static ir_expr *operand(check_lowering *c, const ir_expr *expr, int index) {
@@ -220,6 +253,7 @@ ir_expr *pnt_check_value(check_lowering *c, ir_expr *expr) {
     return pnt_expr_cast(ctx, expr->type, address_of(c, expr->args[0], (purpose){0}));
   }
   if (expr->kind == IR_BINARY && is_pointer(expr->args[1])) return compare_pointers(c, expr);
+  if (expr->kind == IR_BINARY && is_row_step(expr->args[1])) return step_in_row(c, expr);
   if (may_trap(expr)) return divide(c, expr);
   if (expr->kind == IR_CAST && expr->type->kind != IR_VOID && is_pointer(expr) != is_pointer(expr->args[0]))
     return is_pointer(expr) ? adopted(c, expr->type, pnt_check_value(c, expr->args[0]))
@@ -243,5 +277,8 @@ void pnt_check_assign(check_lowering *c, ir_block *out, ir_expr *target, ir_expr
   ir_expr *site = access_site(c, target, PNT_ACTION_WRITE);
   if (is_copy)
     pnt_check_tell(c, out, "copy", 4, (ir_expr *[]){site, address, access_site(c, value, PNT_ACTION_READ), source});
-  else pnt_check_tell(c, out, "write", 3, (ir_expr *[]){site, address, pnt_expr_address(ctx, source)});
+  else
+    pnt_push(ctx, out,
+             pnt_stmt_eval(ctx, access_call(c, pnt_type_scalar(IR_VOID), 3,
+                                            (ir_expr *[]){site, address, pnt_expr_address(ctx, source), NULL})));
 }

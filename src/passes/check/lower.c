@@ -21,6 +21,7 @@ void pnt_check_tell(const check_lowering *c, ir_block *out, const char *name, in
 
 static const pnt_pass passes[] = {
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
+    {"advance-barriers", pnt_check_advance_barriers, IR_FORM_REGION, false},
     {"lower-scans", pnt_cpu_lower_scans, IR_FORM_REGION, false},
     {"copy-reduced", pnt_check_copy_reduced, IR_FORM_REGION, false},
     {"find-objects", pnt_check_find_objects, IR_FORM_REGION, false},
@@ -48,6 +49,7 @@ void pnt_lower_for_check(pnt_lowering *lowering) {
   check_lowering *c = lowering->state = pnt_new(ctx, check_lowering);
   *c = (check_lowering){.base = lowering, .map = pnt_new(ctx, pnt_check_map), .checker = checker};
   c->map->team_depth = lowering->region->teams->nest.depth;
+  c->map->warp = lowering->region->warp;
   lowering->module->check_map = c->map;
   pnt_lowering_run(lowering, passes, PNT_COUNT(passes));
 }

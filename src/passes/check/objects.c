@@ -6,37 +6,6 @@
 
 #include "passes/access.h"
 #include "passes/pointers.h"
-#include "passes/reshape.h"
-
-/* ---- Reductions ---- */
-
-static void accumulate(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
-  const ir_reduction *reduction = data;
-  bool is_its = stmt->kind == IR_ACCUMULATE && stmt->target->var == reduction->target->var;
-  pnt_push(ctx, out, is_its ? pnt_stmt_combine(ctx, stmt, reduction) : stmt);
-}
-
-static void copy_reduced(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
-  check_lowering *c = data;
-  ir_block after = {0};
-  for (int i = 0; stmt->kind == IR_NEST && i < stmt->marks->reductions.count; ++i) {
-    ir_reduction *reduction = &stmt->marks->reductions.items[i];
-    ir_expr *target = pnt_expr_at(ctx, reduction->target, reduction->loc);
-    pnt_block_expand(ctx, &stmt->body, accumulate, reduction);
-    ir_expr *copy = pnt_block_let(ctx, out, target->var->name, target);
-    pnt_map_set(ctx, &c->reduced, copy->var, copy);
-    pnt_rename_variable(ctx, &stmt->body, target->var, copy->var);
-    pnt_push(ctx, &after, pnt_stmt_assign(ctx, target, copy));
-  }
-  if (stmt->kind == IR_NEST) stmt->marks->reductions.count = 0;
-  pnt_push(ctx, out, stmt);
-  pnt_block_append(ctx, out, after);
-}
-
-/* Updates of a @reduce variable are no race, so its loop works on a copy that is not watched for races. */
-void pnt_check_copy_reduced(pnt_lowering *lowering) {
-  pnt_block_expand(lowering->ctx, &lowering->module->body, copy_reduced, pnt_check_of(lowering));
-}
 
 /* ---- Origins ---- */
 
@@ -59,7 +28,8 @@ static void add_array(check_lowering *c, int number) {
                              .align = array->align,
                              .element_bytes = bytes,
                              .array = number,
-                             .rank = array->rank});
+                             .rank = array->rank,
+                             .is_bounded_only = array->is_overhead});
   if (array->kind == IR_ARRAY_PARTIALS) return;
   ir_expr **extents = c->extents[number] = pnt_new_array(ctx, ir_expr *, array->rank);
   ir_expr **strides = c->strides[number] = pnt_new_array(ctx, ir_expr *, array->rank);
@@ -103,9 +73,9 @@ static void watch(survey *s, ir_var *var) {
   if (pnt_map_get(&c->origins, var) || pnt_map_get(&s->results, var)) return;
   pnt_origin_kind kind = var->storage == IR_EXTERN_SHARED ? PNT_ORIGIN_EXTERN
                          : var->storage != IR_LOCAL       ? PNT_ORIGIN_CONSTANT
-                         : pnt_map_get(&c->reduced, var)  ? PNT_ORIGIN_REDUCED
                                                           : PNT_ORIGIN_PRIVATE;
   ir_expr *origin = add_origin(c, origin_of(ctx, var, kind));
+  c->map->origins.items[origin->integer].is_bounded_only = pnt_map_get(&c->reduced, var) != NULL;
   pnt_map_set(ctx, &c->origins, var, origin);
   if (kind != PNT_ORIGIN_CONSTANT) return;
   pnt_check_tell(c, &c->opening, "pin", 2, (ir_expr *[]){origin, pnt_expr_address(ctx, pnt_expr_var(ctx, var))});

@@ -6,11 +6,15 @@
 
 #include "passes/access.h"
 #include "passes/cpu/cpu.h"
+#include "passes/summary/steps.h"
+
+#include <string.h>
 
 typedef struct walk {
   check_lowering *c;
   ir_exprs visible; /* the origins whose declarations are in scope */
   int beginnings;   /* declarations and allocations met so far */
+  int nests;        /* around the statement at hand, within the team */
 } walk;
 
 static ir_block instrument_block(walk *w, ir_block block, int depth);
@@ -58,17 +62,21 @@ static void instrument_nest(walk *w, const ir_stmt *stmt, int depth, ir_block *o
   pnt_ctx *ctx = c->base->ctx;
   const ir_nest *nest = &stmt->nest;
   ir_expr *zero = pnt_expr_int(ctx, 0), *one = pnt_expr_int(ctx, 1);
-  ir_expr *args[] = {pnt_expr_int(ctx, nest->depth), one, one, one, stmt->marks->no_barrier ? zero : one};
-  ir_expr **counts = args + 1;
+  ir_expr *args[] = {pnt_expr_int(ctx, nest->depth), one, one, stmt->marks->no_barrier ? zero : one};
+  ir_expr *counts[] = {one, one, one};
   for (int axis = 0; axis < nest->depth; ++axis)
     counts[axis] = pnt_block_let(ctx, out, "count", pnt_check_value(c, nest->count[axis]));
+  args[1] = counts[0];
+  args[2] = counts[1];
 
   bool has_lanes = stmt->marks->parallel == IR_LANES;
   pnt_check_tell(c, out, has_lanes ? "fork_lanes" : "fork", has_lanes ? 0 : PNT_COUNT(args), args);
+  ++w->nests;
   ir_block body = announced(w, has_lanes ? "next_lane" : "next_thread", stmt->body, depth);
+  --w->nests;
   for (int axis = 0; axis < nest->depth; ++axis)
     body = pnt_block_of(ctx, pnt_stmt_for(ctx, nest->index[axis], zero, counts[axis], one, body));
-  pnt_block_append(ctx, out, body);
+  if (stmt->body.count > 0) pnt_block_append(ctx, out, body);
   pnt_check_tell(c, out, has_lanes ? "join_lanes" : "join", 0, NULL);
 }
 
@@ -83,9 +91,12 @@ static void instrument_other(walk *w, ir_stmt *stmt, int depth, ir_block *out) {
   if (stmt->marks) {
     /* A checked store takes statements, so the step moves to the end of the body. */
     stmt->marks->unroll = 0;
+    w->c->is_hot =
+        w->nests > 0 && !pnt_block_contains(&stmt->body, IR_FOR) && !pnt_block_contains(&stmt->body, IR_LOOP);
     stmt->body = instrument_repeated(w, stmt->body, depth);
     pnt_block_append(ctx, &stmt->body, instrument_block(w, stmt->other, depth + 1));
     stmt->other = (ir_block){0};
+    w->c->is_hot = false;
   } else {
     stmt->body = instrument_block(w, stmt->body, depth + 1);
     stmt->other = instrument_block(w, stmt->other, depth + 1);
@@ -94,12 +105,30 @@ static void instrument_other(walk *w, ir_stmt *stmt, int depth, ir_block *out) {
   if (w->beginnings > before) leave(w, depth, out);
 }
 
+/* Every lane passes a value to a shuffle, though often only one has set it. */
+static bool offers_value(const check_lowering *c, const ir_stmt *stmt) {
+  const ir_expr *target = stmt->target;
+  if (!target || (target->kind != IR_VAR && target->kind != IR_ELEMENT)) return false;
+  const char *name = target->kind == IR_VAR ? target->var->name : c->base->region->arrays.items[target->array].name;
+  return strcmp(name, IR_SHUFFLED_NAME) == 0;
+}
+
 static void instrument_stmt(walk *w, ir_stmt *stmt, int depth, ir_block *out) {
   check_lowering *c = w->c;
   c->stmt = stmt;
   ++c->statement;
   ir_builtin call = stmt->value && stmt->value->kind == IR_BUILTIN ? stmt->value->builtin : IR_BUILTIN_COUNT;
-  w->beginnings += call == IR_CHECK; /* an allocation */
+  c->is_blind = (call == IR_ATOMIC_EXCH && stmt->kind == IR_EVAL) || offers_value(c, stmt);
+  w->beginnings += call == IR_CHECK && stmt->kind != IR_EVAL; /* an allocation */
+  if (call == IR_MISS_BARRIER) {
+    pnt_push(c->base->ctx, out, pnt_check_fault(c, (pnt_site){.action = PNT_ACTION_MISS_BARRIER}, stmt->value->loc));
+    return;
+  }
+  if (call == IR_SYNC_WARP) {
+    c->map->syncs_warps = true;
+    pnt_check_tell(c, out, "sync_warp", 1, (ir_expr *[]){pnt_check_value(c, stmt->value->args[0])});
+    return;
+  }
   if (call == IR_SCOPE_MARK) {
     if (stmt->value->args[0]->integer >= 0) declare(w, stmt->value->args[0], depth, out);
     return;

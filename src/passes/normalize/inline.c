@@ -5,6 +5,7 @@
  * caller's variables and arrays are not left looking as if pointers reached them. */
 #include "passes/affine.h"
 #include "passes/normalize/normalizer.h"
+#include "passes/pointers.h"
 
 enum {
   MAX_INLINED = 1000000, /* nodes, for one kernel */
@@ -20,6 +21,7 @@ typedef struct helper {
   pnt_writes writes;
   pnt_map extents; /* the variables that run-time extents read */
   int64_t size;
+  bool may_leak; /* a pointer to one of its variables may reach the caller */
 } helper;
 
 /* ---- Measuring ---- */
@@ -132,6 +134,18 @@ static void note_extent(const ir_expr *mention, bool in_extent, void *data) {
   if (in_extent) pnt_map_set(search->ctx, search->found, mention->var, mention->var);
 }
 
+static bool may_leak(const ir_function *pure) {
+  bool has_way_out = pnt_type_holds_pointers(pure->result), has_address = false;
+  for (int i = 0; i < pure->params.count; ++i) {
+    const ir_var *param = pure->params.items[i];
+    has_way_out |= param->type->kind == IR_POINTER && pnt_type_holds_pointers(param->type->base);
+    has_address |= param->is_addressed;
+  }
+  for (int i = 0; i < pure->body.count; ++i)
+    has_address |= pure->body.items[i]->kind == IR_DECLARE && pure->body.items[i]->var->is_addressed;
+  return has_way_out && has_address && !pnt_type_is_variable(pure->result);
+}
+
 static _Noreturn void give_up(pnt_ctx *ctx, pnt_loc loc, const char *problem, const ir_function *function) {
   pnt_error_at(ctx, loc, "cannot inline '%s': %s", function->name, problem);
   pnt_ctx_escape(ctx, PNT_ERROR_SOURCE);
@@ -153,6 +167,7 @@ static void prepare(pnt_normalizer *n, helper *h, const ir_function *function, p
   if (m.depth > MAX_DEPTH) give_up(ctx, call, "it is nested too deeply", function);
   h->size = m.nodes;
   pnt_mark_uses(&whole);
+  h->may_leak = may_leak(pure);
   pnt_writes_add(ctx, &h->writes, &pure->body);
   extent_search search = {ctx, &h->extents};
   pnt_block_visit_mentions(&whole, note_extent, &search);
@@ -316,7 +331,9 @@ static void remove_views(pnt_ctx *ctx, ir_block *body, ir_expr **value) {
 ir_expr *pnt_inline_call(pnt_normalizer *n, const ir_function *function, ir_expr **args, pnt_loc loc, ir_block *out) {
   pnt_ctx *ctx = n->ctx;
   const helper *h = helper_for(n, function, loc);
-  inlining in = {.ctx = ctx, .helper = h, .out = out};
+  /* The checker must see where such variables end, so they get a block. */
+  ir_block scope = {0};
+  inlining in = {.ctx = ctx, .helper = h, .out = h->may_leak ? &scope : out};
   for (int i = 0; i < h->pure->params.count; ++i) bind(&in, h->pure->params.items[i], args[i]);
 
   ir_block body = pnt_block_clone(ctx, &h->pure->body, &in.values);
@@ -324,6 +341,10 @@ ir_expr *pnt_inline_call(pnt_normalizer *n, const ir_function *function, ir_expr
   if (in.has_addresses) remove_views(ctx, &body, &value);
   if (in.has_addresses) pnt_block_rewrite_exprs(ctx, &body, fold_offset, NULL);
   if (in.has_addresses && value) value = pnt_expr_rewrite(ctx, value, fold_offset, NULL);
-  pnt_block_append(ctx, out, body);
-  return value;
+  pnt_block_append(ctx, in.out, body);
+  if (!h->may_leak) return value;
+  ir_expr *result = value ? pnt_declare_result(ctx, function->name, h->pure->result, loc, out) : NULL;
+  if (value) pnt_push(ctx, &scope, pnt_stmt_assign(ctx, result, value));
+  pnt_push(ctx, out, pnt_stmt_block(ctx, scope));
+  return result;
 }

@@ -74,7 +74,7 @@ static ir_expr *slot_of_lane(const pnt_splitter *s, ir_expr *slots, ir_expr *lan
 static ir_expr *shuffle(pnt_splitter *s, const ir_expr *call, const split_mask *mask) {
   pnt_ctx *ctx = s->ctx;
   ir_expr *lane = pnt_expr_binary(ctx, IR_AND, call->args[1], pnt_expr_int(ctx, s->options->warp - 1));
-  ir_expr *sent = pnt_threads_offer(s, mask, "sent", call->args[0]);
+  ir_expr *sent = pnt_threads_offer(s, mask, IR_SHUFFLED_NAME, call->args[0]);
   if (!has_hardware(s)) {
     lane = pnt_threads_keep(s, mask, "source", lane);
     return slot_of_lane(s, publish(s, sent, call->loc), lane);

@@ -212,7 +212,8 @@ static bool move_variables(ir_draft *draft) {
   pnt_mark_uses(&draft->body);
   teams->body = move_block(&c, teams->body, false, NULL);
   pnt_stop_on_errors(draft->ctx);
-  if (c.arrays.count > 0 || !draft->pointers) pnt_flatten_arrays(draft->ctx, &draft->body, &c.arrays);
+  if (c.arrays.count > 0 || !draft->pointers)
+    pnt_flatten_arrays(draft->ctx, &draft->body, &c.arrays, draft->marks_scopes);
   return c.arrays.count > 0;
 }
 

@@ -11,6 +11,7 @@
 typedef struct flattener {
   pnt_ctx *ctx;
   const pnt_map *arrays;
+  bool keeps_extents;
 } flattener;
 
 static bool has_runtime_size(const ir_type *type) {
@@ -59,6 +60,21 @@ static bool is_dissolved(const ir_expr *base) {
   return has_runtime_size(base->type->kind == IR_POINTER ? base->type->base : base->type);
 }
 
+/* The elements that a subscript of a dissolved array steps over. */
+static ir_expr *offset_of(const flattener *f, const ir_expr *place) {
+  pnt_ctx *ctx = f->ctx;
+  const ir_type *array = place->args[0]->type, *wide = pnt_type_scalar(IR_I64);
+  ir_expr *index = flatten(f, place->args[1]);
+  if (!f->keeps_extents || array->kind != IR_ARRAY || (!array->extent && array->count < 0) || pnt_expr_is_int(index, 0))
+    return scaled(f, index, place->type);
+  ir_expr *extent = array->extent ? flatten(f, array->extent) : pnt_expr_long(ctx, array->count);
+  ir_expr *args[] = {pnt_expr_new(ctx, IR_STRING, pnt_type_pointer(ctx, pnt_type_scalar(IR_I8)), 0, NULL),
+                     pnt_expr_cast(ctx, wide, index), pnt_expr_cast(ctx, wide, extent),
+                     scaled(f, pnt_expr_long(ctx, 1), place->type)};
+  args[0]->string = IR_ROW_STEP;
+  return pnt_expr_builtin(ctx, IR_CHECK, wide, PNT_COUNT(args), args);
+}
+
 /* A pointer to the first element of an lvalue that lies in a dissolved array; else NULL. */
 static ir_expr *first_element(const flattener *f, ir_expr *place) {
   ir_expr *element = scratch_element(f, place);
@@ -66,7 +82,7 @@ static ir_expr *first_element(const flattener *f, ir_expr *place) {
   if (place->kind != IR_INDEX || !is_dissolved(place->args[0])) return NULL;
   ir_expr *base = place->args[0];
   ir_expr *start = base->type->kind == IR_POINTER ? flatten(f, base) : first_element(f, base);
-  return start ? pnt_expr_binary(f->ctx, IR_ADD, start, scaled(f, flatten(f, place->args[1]), place->type)) : NULL;
+  return start ? pnt_expr_binary(f->ctx, IR_ADD, start, offset_of(f, place)) : NULL;
 }
 
 static ir_expr *flatten_arithmetic(const flattener *f, ir_expr *expr) {
@@ -119,6 +135,6 @@ static bool flatten_stmt(ir_stmt *stmt, void *data) {
   return true;
 }
 
-void pnt_flatten_arrays(pnt_ctx *ctx, ir_block *block, const pnt_map *arrays) {
-  pnt_block_visit(block, flatten_stmt, &(flattener){ctx, arrays});
+void pnt_flatten_arrays(pnt_ctx *ctx, ir_block *block, const pnt_map *arrays, bool keeps_extents) {
+  pnt_block_visit(block, flatten_stmt, &(flattener){ctx, arrays, keeps_extents});
 }

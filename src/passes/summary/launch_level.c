@@ -173,7 +173,7 @@ void pnt_split_launches(pnt_ctx *ctx, ir_function *kernel, ir_summary *summary, 
   for (int i = 0; i < kernel->params.count; ++i) pnt_push(ctx, &s.variables, kernel->params.items[i]);
   ir_block level = split_block(&s, kernel->body);
 
-  pnt_flatten_arrays(ctx, &level, &(pnt_map){0});
+  pnt_flatten_arrays(ctx, &level, &(pnt_map){0}, false);
   pnt_block_rewrite_exprs(ctx, &level, write_in_value, &s);
   for (int i = 0; i < s.variables.count; ++i) {
     place_in_frame(&s, s.variables.items[i]);

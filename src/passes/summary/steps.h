@@ -8,6 +8,11 @@
 
 /* Variables of this name, which no source can spell, are overhead. */
 #define IR_BROADCAST_NAME "broadcast slot"
+/* A variable of this name holds what its thread passes to a shuffle. */
+#define IR_SHUFFLED_NAME "shuffled value"
+/* In a summary for the checker, an IR_CHECK of this name is added to a pointer in place of a subscript of a dissolved
+ * array. It has three longs: the subscript, its extent, and the elements in one step. */
+#define IR_ROW_STEP "row_step"
 
 typedef struct ir_guard {
   ir_expr *condition; /* or NULL */
@@ -77,8 +82,8 @@ void pnt_find_captures(ir_draft *draft, const ir_launch_facts *facts);
 int pnt_add_array(ir_draft *draft, const ir_var *var, ir_array_kind kind, ir_stmt *home);
 
 /* Replaces the variables in `arrays`, which maps each to an IR_ELEMENT that gives its number and type, by elements; and
- * pointers to arrays of run-time size by pointers to their elements. */
-void pnt_flatten_arrays(pnt_ctx *ctx, ir_block *block, const pnt_map *arrays);
+ * pointers to arrays of run-time size by pointers to their elements, with IR_ROW_STEP if `keeps_extents`. */
+void pnt_flatten_arrays(pnt_ctx *ctx, ir_block *block, const pnt_map *arrays, bool keeps_extents);
 const ir_type *pnt_flat_type(pnt_ctx *ctx, const ir_type *type);
 
 #endif

@@ -3,18 +3,12 @@
 #include "commands.h"
 #include "report.h"
 
-#include <string.h>
-
-bool cli_explain_is_cpu(const cli_job *job) {
-  return strncmp(pnt_device_get_info(job->device)->name, "cpu", strlen("cpu")) == 0;
-}
-
 static int explain(const cli_options *options) {
   cli_job job = cli_job_open(options);
   pnt_plan *plan;
   cli_check(pnt_kernel_plan(job.kernel, &options->launch, job.args, job.arg_count, &plan));
   if (options->json) cli_explain_json(&job, plan);
-  else cli_explain_text(&job, plan);
+  else cli_check(cli_explain_text(stdout, job.kernel_name, pnt_device_get_info(job.device), plan));
   pnt_plan_free(plan);
   cli_job_close(&job);
   return CLI_DONE;

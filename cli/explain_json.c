@@ -72,7 +72,7 @@ static json_t *launch_json(const pnt_plan *plan, size_t index, bool is_cpu) {
 
 void cli_explain_json(const cli_job *job, const pnt_plan *plan) {
   json_t *launches = json_array();
-  bool is_cpu = cli_explain_is_cpu(job);
+  bool is_cpu = cli_explain_is_cpu(pnt_device_get_info(job->device));
   for (size_t i = 0; i < pnt_plan_launch_count(plan); i++)
     json_array_append_new(launches, launch_json(plan, i, is_cpu));
   cli_json_print(json_pack("{s:o, s:o, s:o}", "kernel", cli_json_string(job->kernel_name), "device",

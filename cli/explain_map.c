@@ -1,7 +1,6 @@
 /* A map of one level: a row for each nest, and the bytes from left to right. The columns are cut where an array begins
  * or ends, and each piece gets at least one character, so that a scalar beside a large tile is still seen. */
-#include "explain.h"
-#include "report.h"
+#include "plan_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,11 +31,12 @@ static char holder(const pnt_plan *plan, size_t launch, int level, size_t nest, 
   return found;
 }
 
-void cli_explain_map(const pnt_plan *plan, size_t launch, int level) {
+pnt_status cli_explain_map(FILE *out, const pnt_plan *plan, size_t launch, int level) {
   const pnt_launch_info *info = pnt_plan_launch(plan, launch);
   uint64_t total = level ? info->level1_bytes : info->level0_bytes;
-  if (total == 0 || info->nest_count == 0) return;
-  uint64_t *cuts = cli_alloc(2 * info->array_count + 2, sizeof *cuts);
+  if (total == 0 || info->nest_count == 0) return PNT_OK;
+  uint64_t *cuts = calloc(2 * info->array_count + 2, sizeof *cuts);
+  if (!cuts) return cli_explain_out_of_memory();
   size_t count = 2;
   cuts[1] = total;
   for (size_t i = 0; i < info->array_count; i++) {
@@ -47,17 +47,18 @@ void cli_explain_map(const pnt_plan *plan, size_t launch, int level) {
   }
   qsort(cuts, count, sizeof *cuts, compare_offsets);
 
-  printf("\n  level %d, bytes 0 to %" PRIu64 "\n", level, total);
+  fprintf(out, "\n  level %d, bytes 0 to %" PRIu64 "\n", level, total);
   for (size_t nest = 0; nest < info->nest_count; nest++) {
-    printf("  nest %-3zu|", nest);
+    fprintf(out, "  nest %-3zu|", nest);
     for (size_t i = 0; i + 1 < count; i++) {
       if (cuts[i] == cuts[i + 1]) continue;
       int width = (int)((double)(cuts[i + 1] - cuts[i]) / (double)total * WIDTH);
       char symbol = holder(plan, launch, level, nest, cuts[i]);
-      do putchar(symbol);
+      do fputc(symbol, out);
       while (--width > 0);
     }
-    puts("|");
+    fputs("|\n", out);
   }
   free(cuts);
+  return PNT_OK;
 }

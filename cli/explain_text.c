@@ -1,6 +1,6 @@
 /* The plan for people. Launches that a loop repeats with the same plan are shown once. */
-#include "explain.h"
-#include "report.h"
+#include "plan_text.h"
+#include "units.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,115 +11,129 @@ enum { MOST_SHOWN = 16 };
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-static void print_teams(const pnt_launch_info *launch, const pnt_device_info *device) {
-  printf("  teams      %" PRIu64 ", at most %" PRIu64 " at once\n", launch->teams, launch->resident_teams);
-  if (launch->threads) printf("  threads    %" PRIu64 " a team, ", launch->threads);
-  else printf("  threads    0 or not known at launch, ");
-  if (!strcmp(device->name, "cpu")) printf("in turn on one worker\n");
+bool cli_explain_is_cpu(const pnt_device_info *device) { return strcmp(device->name, "cpu") == 0; }
+
+static void print_teams(FILE *out, const pnt_launch_info *launch, const pnt_device_info *device) {
+  fprintf(out, "  teams      %" PRIu64 ", at most %" PRIu64 " at once\n", launch->teams, launch->resident_teams);
+  if (launch->threads) fprintf(out, "  threads    %" PRIu64 " a team, ", launch->threads);
+  else fprintf(out, "  threads    0 or not known at launch, ");
+  if (cli_explain_is_cpu(device)) fprintf(out, "in turn on one worker\n");
   else
-    printf("on a block of %" PRIu32 " x %" PRIu32 " x %" PRIu32 "%s\n", launch->block[0], launch->block[1],
-           launch->block[2], launch->strided ? ", strided" : "");
-  printf("  level 0    %" PRIu64 " bytes a team", launch->level0_bytes);
-  if (device->shared_bytes) printf(", of %" PRIu64, device->shared_bytes);
-  printf("\n  level 1    %" PRIu64 " bytes a team", launch->level1_bytes);
+    fprintf(out, "on a block of %" PRIu32 " x %" PRIu32 " x %" PRIu32 "%s\n", launch->block[0], launch->block[1],
+            launch->block[2], launch->strided ? ", strided" : "");
+  fprintf(out, "  level 0    %" PRIu64 " bytes a team", launch->level0_bytes);
+  if (device->shared_bytes) fprintf(out, ", of %" PRIu64, device->shared_bytes);
+  fprintf(out, "\n  level 1    %" PRIu64 " bytes a team", launch->level1_bytes);
   if (launch->level1_bytes)
-    printf(", %s for those at once", cli_bytes(launch->level1_bytes * launch->resident_teams).text);
-  putchar('\n');
+    fprintf(out, ", %s for those at once", cli_bytes(launch->level1_bytes * launch->resident_teams).text);
+  fputc('\n', out);
   if (launch->limited_by)
-    printf("  occupancy  %" PRIu32 " team%s a multiprocessor, limited by %s (registers are not counted)\n",
-           launch->teams_per_sm, plural(launch->teams_per_sm), launch->limited_by);
-  printf("  variant    %s\n", launch->specialized ? "specialised" : "general");
+    fprintf(out, "  occupancy  %" PRIu32 " team%s a multiprocessor, limited by %s (registers are not counted)\n",
+            launch->teams_per_sm, plural(launch->teams_per_sm), launch->limited_by);
+  fprintf(out, "  variant    %s\n", launch->specialized ? "specialised" : "general");
 }
 
-static void note_reason(size_t nest, const char *reason, void *reasons) {
-  ((char **)reasons)[nest] = cli_format("%s", reason);
-}
+static void note_reason(size_t nest, const char *reason, void *reasons) { ((char **)reasons)[nest] = strdup(reason); }
 
-static void print_nests(const pnt_plan *plan, size_t launch, bool is_cpu) {
+static pnt_status print_nests(FILE *out, const pnt_plan *plan, size_t launch, bool is_cpu) {
   const pnt_launch_info *info = pnt_plan_launch(plan, launch);
-  char **reasons = cli_alloc(info->nest_count + 1, sizeof *reasons);
-  cli_check(pnt_plan_scalar_nests(plan, launch, note_reason, (void *)reasons));
+  char **reasons = calloc(info->nest_count + 1, sizeof *reasons);
+  if (!reasons) return cli_explain_out_of_memory();
+  pnt_status status = pnt_plan_scalar_nests(plan, launch, note_reason, (void *)reasons);
   for (size_t i = 0; i < info->nest_count; i++) {
     const pnt_nest_info *nest = pnt_plan_nest(plan, launch, i);
-    printf("%s  nest %-6zuline %d: ", i == 0 ? "\n" : "", i, nest->line);
+    fprintf(out, "%s  nest %-6zuline %d: ", i == 0 ? "\n" : "", i, nest->line);
     for (size_t axis = 0; axis < nest->depth; axis++) {
-      if (nest->threads[axis] < 0) printf("%s?", axis ? " x " : "");
-      else printf("%s%" PRId64, axis ? " x " : "", nest->threads[axis]);
+      if (nest->threads[axis] < 0) fprintf(out, "%s?", axis ? " x " : "");
+      else fprintf(out, "%s%" PRId64, axis ? " x " : "", nest->threads[axis]);
     }
-    printf(" threads%s", nest->flattened ? ", flattened" : "");
-    if (info->strided && nest->passes > 1) printf(", in %" PRIu64 " passes", nest->passes);
-    if (reasons[i]) printf(", not vectorised: %s", reasons[i]);
-    else if (is_cpu) printf(", vectorised");
-    putchar('\n');
+    fprintf(out, " threads%s", nest->flattened ? ", flattened" : "");
+    if (info->strided && nest->passes > 1) fprintf(out, ", in %" PRIu64 " passes", nest->passes);
+    if (reasons[i]) fprintf(out, ", not vectorised: %s", reasons[i]);
+    else if (is_cpu && status == PNT_OK) fprintf(out, ", vectorised");
+    fputc('\n', out);
     free(reasons[i]);
   }
   free((void *)reasons);
+  return status;
 }
 
-static char *spell_array(const pnt_array_info *array) {
-  char *text = cli_format("%s", array->name);
+/* Gives the length of the name with its extents; with a NULL `out`, that is all that it does. */
+static int print_name(FILE *out, const pnt_array_info *array) {
+  int length = (int)strlen(array->name);
+  if (out) fputs(array->name, out);
   for (size_t d = 0; d < array->rank; d++) {
-    char *longer = cli_format("%s[%" PRId64 "]", text, array->extents[d]);
-    free(text);
-    text = longer;
+    char extent[32];
+    length += snprintf(extent, sizeof extent, "[%" PRId64 "]", array->extents[d]);
+    if (out) fputs(extent, out);
   }
-  return text;
+  return length;
 }
 
 static int name_width(const pnt_plan *plan, size_t launch) {
-  size_t width = strlen("array");
+  int width = (int)strlen("array");
   for (size_t i = 0; i < pnt_plan_launch(plan, launch)->array_count; i++) {
-    char *name = spell_array(pnt_plan_array(plan, launch, i));
-    if (strlen(name) > width) width = strlen(name);
-    free(name);
+    int length = print_name(NULL, pnt_plan_array(plan, launch, i));
+    if (length > width) width = length;
   }
-  return (int)width;
+  return width;
 }
 
-static void print_arrays(const pnt_plan *plan, size_t launch) {
+static void print_arrays(FILE *out, const pnt_plan *plan, size_t launch) {
   size_t count = pnt_plan_launch(plan, launch)->array_count;
   if (count == 0) return;
   int width = name_width(plan, launch);
-  printf("\n    %-*s  %-9s  %9s  %10s  %10s  %s\n", width, "array", "kind", "level", "offset", "bytes", "nests");
+  fprintf(out, "\n    %-*s  %-9s  %9s  %10s  %10s  %s\n", width, "array", "kind", "level", "offset", "bytes", "nests");
   for (size_t i = 0; i < count; i++) {
     const pnt_array_info *array = pnt_plan_array(plan, launch, i);
-    char *name = spell_array(array);
-    printf("  %c %-*s  %-9s  ", cli_explain_symbol(i), width, name, array->kind);
-    if (array->level < 0) printf("%9s  %10s", "registers", "");
-    else printf("%9d  %10" PRIu64, array->level, array->offset);
-    printf("  %10" PRIu64 "  %zu", array->bytes, array->first_nest);
-    if (array->last_nest > array->first_nest) printf("-%zu", array->last_nest);
-    putchar('\n');
-    free(name);
+    fprintf(out, "  %c ", cli_explain_symbol(i));
+    int length = print_name(out, array);
+    fprintf(out, "%*s  %-9s  ", width - length, "", array->kind);
+    if (array->level < 0) fprintf(out, "%9s  %10s", "registers", "");
+    else fprintf(out, "%9d  %10" PRIu64, array->level, array->offset);
+    fprintf(out, "  %10" PRIu64 "  %zu", array->bytes, array->first_nest);
+    if (array->last_nest > array->first_nest) fprintf(out, "-%zu", array->last_nest);
+    fputc('\n', out);
   }
   for (size_t i = 0; i < count; i++) {
     const pnt_array_info *array = pnt_plan_array(plan, launch, i);
-    if (array->spilled) printf("  '%s' spilled to level 1: %s\n", array->name, array->spilled);
+    if (array->spilled) fprintf(out, "  '%s' spilled to level 1: %s\n", array->name, array->spilled);
   }
 }
 
-static void print_conflict(const pnt_conflict_info *conflict, void *count) {
-  if ((*(size_t *)count)++ == 0) puts("\n  bank conflicts");
-  printf("  %s:%d: %s '%s': ", conflict->file, conflict->line, conflict->is_write ? "write to" : "read of",
-         conflict->array);
-  if (!conflict->ways) puts("unknown, as its index depends on data");
-  else if (!conflict->padding) printf("%" PRIu32 "-way conflict\n", conflict->ways);
-  else printf("%" PRIu32 "-way conflict; pad its last extent by %" PRIu32 "\n", conflict->ways, conflict->padding);
+typedef struct conflict_list {
+  FILE *out;
+  size_t count;
+} conflict_list;
+
+static void print_conflict(const pnt_conflict_info *conflict, void *data) {
+  conflict_list *list = data;
+  FILE *out = list->out;
+  if (list->count++ == 0) fputs("\n  bank conflicts\n", out);
+  fprintf(out, "  %s:%d: %s '%s': ", conflict->file, conflict->line, conflict->is_write ? "write to" : "read of",
+          conflict->array);
+  if (!conflict->ways) fputs("unknown, as its index depends on data\n", out);
+  else if (!conflict->padding) fprintf(out, "%" PRIu32 "-way conflict\n", conflict->ways);
+  else
+    fprintf(out, "%" PRIu32 "-way conflict; pad its last extent by %" PRIu32 "\n", conflict->ways, conflict->padding);
 }
 
-static void print_launch(const cli_job *job, const pnt_plan *plan, size_t index, size_t repeats) {
+static pnt_status print_launch(FILE *out, const pnt_device_info *device, const pnt_plan *plan, size_t index,
+                               size_t repeats) {
   const pnt_launch_info *launch = pnt_plan_launch(plan, index);
-  printf("\nlaunch %zu, line %d", index, launch->line);
-  if (repeats) printf(", and %zu more like it", repeats);
-  putchar('\n');
-  print_teams(launch, pnt_device_get_info(job->device));
-  print_nests(plan, index, cli_explain_is_cpu(job));
-  print_arrays(plan, index);
-  cli_explain_map(plan, index, 0);
-  cli_explain_map(plan, index, 1);
-  size_t conflicts = 0;
-  cli_check(pnt_plan_conflicts(plan, index, print_conflict, &conflicts));
-  if (!conflicts && launch->limited_by && launch->level0_bytes) puts("\n  no bank conflicts");
+  fprintf(out, "\nlaunch %zu, line %d", index, launch->line);
+  if (repeats) fprintf(out, ", and %zu more like it", repeats);
+  fputc('\n', out);
+  print_teams(out, launch, device);
+  pnt_status status = print_nests(out, plan, index, cli_explain_is_cpu(device));
+  if (status != PNT_OK) return status;
+  print_arrays(out, plan, index);
+  for (int level = 0; level < 2 && status == PNT_OK; level++) status = cli_explain_map(out, plan, index, level);
+  conflict_list conflicts = {out, 0};
+  if (status == PNT_OK) status = pnt_plan_conflicts(plan, index, print_conflict, &conflicts);
+  if (status == PNT_OK && !conflicts.count && launch->limited_by && launch->level0_bytes)
+    fputs("\n  no bank conflicts\n", out);
+  return status;
 }
 
 static bool are_alike(const pnt_plan *plan, size_t first, size_t second) {
@@ -137,7 +151,7 @@ static bool are_alike(const pnt_plan *plan, size_t first, size_t second) {
   return alike;
 }
 
-void cli_explain_text(const cli_job *job, const pnt_plan *plan) {
+pnt_status cli_explain_text(FILE *out, const char *kernel, const pnt_device_info *device, const pnt_plan *plan) {
   size_t count = pnt_plan_launch_count(plan), shown[MOST_SHOWN], repeats[MOST_SHOWN] = {0}, kinds = 0, left_out = 0;
   for (size_t i = 0; i < count; i++) {
     size_t kind = 0;
@@ -146,8 +160,10 @@ void cli_explain_text(const cli_job *job, const pnt_plan *plan) {
     else if (kinds < MOST_SHOWN) shown[kinds++] = i;
     else left_out++;
   }
-  printf("%s on %s: %zu launch%s\n", job->kernel_name, pnt_device_get_info(job->device)->name, count,
-         count == 1 ? "" : "es");
-  for (size_t kind = 0; kind < kinds; kind++) print_launch(job, plan, shown[kind], repeats[kind]);
-  if (left_out) printf("\n%zu more are not shown; --json lists them all\n", left_out);
+  fprintf(out, "%s on %s: %zu launch%s\n", kernel, device->name, count, count == 1 ? "" : "es");
+  pnt_status status = PNT_OK;
+  for (size_t kind = 0; kind < kinds && status == PNT_OK; kind++)
+    status = print_launch(out, device, plan, shown[kind], repeats[kind]);
+  if (left_out) fprintf(out, "\n%zu more are not shown; --json lists them all\n", left_out);
+  return status;
 }

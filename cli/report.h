@@ -2,6 +2,8 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
+#include "units.h"
+
 #include <jansson.h>
 #include <pantile.h>
 
@@ -23,12 +25,6 @@ void cli_log(pnt_log_level level, const char *message, void *user);
 /* These end the process when memory is exhausted. Memory comes zeroed. */
 void *cli_alloc(size_t count, size_t size);
 char *cli_format(const char *format, ...) CLI_PRINTF(1, 2);
-
-/* "512 B", "1.5 KiB". */
-typedef struct cli_short_text {
-  char text[40];
-} cli_short_text;
-cli_short_text cli_bytes(uint64_t bytes);
 
 /* A JSON string of any bytes: those that are not UTF-8 become '?'. NULL gives null. */
 json_t *cli_json_string(const char *text);

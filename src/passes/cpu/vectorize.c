@@ -68,7 +68,7 @@ static void append_vector_loop(widener *w, const ir_stmt *loop, ir_expr *begin, 
   ir_block body = pnt_block_copy(ctx, &loop->body, loop->var, pnt_expr_var(ctx, index));
   bool is_aligned = loop->range.begin->kind == IR_INT && loop->range.begin->integer % w->lanes == 0;
   if (is_aligned) pnt_map_set(ctx, &w->aligned, index, index);
-  ir_stmt *wide = pnt_loop_like(ctx, loop, index, begin, end, pnt_widen(w, index, &body, is_masked ? end : NULL));
+  ir_stmt *wide = pnt_loop_like(ctx, loop, index, begin, end, pnt_widen_body(w, index, &body, is_masked ? end : NULL));
   wide->range.step = pnt_expr_constant(ctx, index->type, w->lanes);
   wide->marks->is_rare |= is_masked;
   wide->marks->unroll = 0;

@@ -243,7 +243,7 @@ static void widen_statements(widener *w, const ir_block *block, int first) {
   }
 }
 
-ir_block pnt_widen(widener *w, ir_var *index, const ir_block *body, ir_expr *end) {
+ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr *end) {
   pnt_ctx *ctx = w->ctx;
   ir_block own = pnt_block_copy(ctx, body, NULL, NULL), out = {0};
   cpu_branch *all = pnt_new(ctx, cpu_branch), *some = pnt_new(ctx, cpu_branch);

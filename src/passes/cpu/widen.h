@@ -40,7 +40,7 @@ typedef struct widener {
 
 /* The body for lanes `index` and on, of which only those below `end` run, unless that is NULL. The body itself is not
  * changed. Nothing is usable if `obstacle` gets set. */
-ir_block pnt_widen(widener *w, ir_var *index, const ir_block *body, ir_expr *end);
+ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr *end);
 
 /* widen_value.c */
 const ir_type *pnt_widen_type(widener *w, const ir_type *type);

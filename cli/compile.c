@@ -1,4 +1,4 @@
-/* `pantile compile`: builds each kernel's variants into the cache and runs nothing. */
+/* `pantile compile`: builds each kernel's variants into the cache, or a bundle too, and runs nothing. */
 #include "commands.h"
 #include "figures.h"
 #include "job.h"
@@ -75,6 +75,7 @@ static int compile(const cli_options *options) {
     cli_job_select(&job, kernel_name(&job, options, i));
     build_kernel(&job, options, built);
   }
+  if (options->output) cli_check(pnt_program_save(job.program, options->output));
   if (built)
     cli_json_print(
         json_pack("{s:o, s:o}", "device", cli_json_string(pnt_device_get_info(job.device)->name), "built", built));
@@ -87,9 +88,11 @@ const cli_command cli_compile = {
     .operands = "FILE [options] [NAME=V1,V2...]",
     .summary = "build every kernel, run nothing",
     .description = "Builds every kernel of the file, or the one of -k, into the cache: for each combination of the\n"
-                   "scalars listed, or without scalars the general variant.\n",
+                   "scalars listed, or without scalars the general variant. With --output it also writes a bundle,\n"
+                   "which every command takes as its FILE and which runs where there is no compiler.\n",
     .examples = "  pantile compile transpose.okl\n"
-                "  pantile compile transpose.okl --arch sm_90 rows=4096 cols=4096 tile=16,32,64\n",
-    .groups = CLI_SOURCE | CLI_LISTS | CLI_ARCH | CLI_LAUNCH | CLI_JSON,
+                "  pantile compile transpose.okl --arch sm_90 rows=4096 cols=4096 tile=16,32,64\n"
+                "  pantile compile transpose.okl tile=16,32 --output transpose.bundle\n",
+    .groups = CLI_SOURCE | CLI_LISTS | CLI_ARCH | CLI_LAUNCH | CLI_OUTPUT | CLI_JSON,
     .run = compile,
 };

@@ -28,7 +28,9 @@ enum {
   FAST_MATH,
   NO_FMA,
   DUMP_AFTER,
-  DISABLE_PASSES
+  DISABLE_PASSES,
+  OUTPUT,
+  NEVER_COMPILE
 };
 
 enum { MAX_REPEAT = 1000000 };
@@ -47,6 +49,7 @@ static const struct option_row {
     {'I', CLI_SOURCE, NULL, "DIR", "search DIR for #include"},
     {INCLUDE, CLI_SOURCE, "include", "FILE", "read FILE before the source"},
     {'o', CLI_SAVE, NULL, "NAME=FILE.npy", "save a buffer after the launch"},
+    {OUTPUT, CLI_OUTPUT, "output", "BUNDLE", "write the source and the built variants to one file"},
     {REPEAT, CLI_REPEAT, "repeat", "N", "time N warm launches and report the median"},
     {GRID, CLI_LAUNCH, "grid", "X[,Y[,Z]]", "the blocks of a CUDA or HIP kernel; each a number, or as in n/256"},
     {BLOCK, CLI_LAUNCH, "block", "X[,Y[,Z]]", "the threads of its block"},
@@ -57,6 +60,7 @@ static const struct option_row {
     {SPECIALIZE, CLI_SOURCE, "specialize", "auto|always|never", "whether sizes become constants of the code"},
     {FAST_MATH, CLI_SOURCE, "fast-math", NULL, "allow reassociation and approximate maths functions"},
     {NO_FMA, CLI_SOURCE, "no-fma", NULL, "forbid contraction of a * b + c"},
+    {NEVER_COMPILE, CLI_SOURCE, "never-compile", NULL, "fail rather than build a variant that the bundle lacks"},
     {DUMP_AFTER, CLI_SOURCE, "dump-after", "PASSES", "print the IR after these passes (between commas, or all)"},
     {DISABLE_PASSES, CLI_SOURCE, "disable-passes", "PASSES", "leave out these optimisations (between commas, or all)"},
     {JSON, CLI_JSON, "json", NULL, "print one JSON object"},
@@ -142,6 +146,8 @@ static void apply(cli_options *options, int code, const char *value) {
   case SPECIALIZE: options->build.specialize = parse_specialize(value); break;
   case FAST_MATH: options->build.fast_math = true; break;
   case NO_FMA: options->build.no_fma = true; break;
+  case NEVER_COMPILE: options->build.never_compile = true; break;
+  case OUTPUT: options->output = value; break;
   case DUMP_AFTER: options->build.dump_after = value; break;
   case DISABLE_PASSES: options->build.disable_passes = value; break;
   default: options->help = true; break;

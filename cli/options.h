@@ -13,8 +13,9 @@ typedef enum cli_option_group {
   CLI_SAVE = 1 << 5,
   CLI_TARGET = 1 << 6,
   CLI_JSON = 1 << 7,
-  CLI_LISTS = 1 << 10, /* NAME=V1,V2: the subcommand works out the figures of each launch */
-  CLI_WORDS = 1 << 8   /* plain words, as in "cache info" */
+  CLI_WORDS = 1 << 8, /* plain words, as in "cache info" */
+  CLI_OUTPUT = 1 << 9,
+  CLI_LISTS = 1 << 10 /* NAME=V1,V2: the subcommand works out the figures of each launch */
 } cli_option_group;
 
 typedef struct cli_strings {
@@ -34,7 +35,7 @@ typedef struct cli_settings {
 } cli_settings;
 
 typedef struct cli_options {
-  const char *file, *kernel, *device, *arch, *target, *grid, *block;
+  const char *file, *kernel, *device, *arch, *target, *grid, *block, *output;
   cli_strings defines, include_dirs, includes, scratch, words;
   cli_settings arguments, saves;
   pnt_build_options build;

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 static pnt_status fail_with(int cause, const char *verb, const char *path) {
@@ -52,10 +55,32 @@ bool pnt_write_all(int fd, const void *bytes, size_t size) {
   return true;
 }
 
-pnt_status pnt_file_write(const char *path, const void *bytes, size_t size) {
-  int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  if (fd < 0) return fail_with(errno, "write", path);
+/* Gives 0 or an errno. */
+static int write_and_close(int fd, const void *bytes, size_t size) {
+  if (fd < 0) return errno;
   int cause = pnt_write_all(fd, bytes, size) ? 0 : errno;
-  if (close(fd) != 0 && !cause) cause = errno;
+  return close(fd) != 0 && !cause ? errno : cause;
+}
+
+pnt_status pnt_file_write(const char *path, const void *bytes, size_t size) {
+  int cause = write_and_close(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), bytes, size);
+  return cause ? fail_with(cause, "write", path) : PNT_OK;
+}
+
+pnt_status pnt_file_replace(const char *path, const void *bytes, size_t size) {
+  /* A rename would replace a device, a pipe or a link itself. */
+  struct stat info;
+  char real[PATH_MAX];
+  if (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) return pnt_file_write(path, bytes, size);
+  const char *target = realpath(path, real) ? real : path;
+
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  char draft[PATH_MAX + 64];
+  snprintf(draft, sizeof draft, "%s.%ld.%ld", target, (long)getpid(), now.tv_nsec);
+  int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  int cause = write_and_close(fd, bytes, size);
+  if (!cause && rename(draft, target) != 0) cause = errno;
+  if (cause && fd >= 0) unlink(draft);
   return cause ? fail_with(cause, "write", path) : PNT_OK;
 }

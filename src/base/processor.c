@@ -40,6 +40,8 @@ static void examine(void) {
   __cpuid(0x80000001, extended[0], extended[1], extended[2], extended[3]);
   if (__get_cpuid_count(7, 0, &newer[0], &newer[1], &newer[2], &newer[3]) && newer[0] >= 1)
     __cpuid_count(7, 1, newest[0], newest[1], newest[2], newest[3]);
+  /* These bits tell of mitigations, not of instructions, and differ with a node's microcode. */
+  newer[3] &= ~0xFC002E00U;
   /* basic[1] is left out: it holds the number of the core that answered. */
   snprintf(processor.identity, sizeof processor.identity, "x86-64 %x %x %x %x %x %x %x %x %x %x %d", basic[0], basic[2],
            basic[3], newer[1], newer[2], newer[3], newest[0], newest[3], extended[2], extended[3],

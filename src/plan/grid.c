@@ -28,11 +28,11 @@ int pnt_plan_occupancy(const pnt_target *target, int threads, int64_t shared_byt
   return (int)teams;
 }
 
-static int64_t teams_at_once(const pnt_planner *p) {
+static int64_t teams_at_once(const pnt_planner *p, int units) {
   int64_t per_unit = p->plan->teams_per_unit;
   if (p->target->is_cpu || !p->has_blocks) per_unit = 1;
   else if (per_unit == 0) per_unit = pnt_min(ASSUMED_UNIT_THREADS / pnt_planner_block_threads(p), ASSUMED_UNIT_BLOCKS);
-  return pnt_max(per_unit, 1) * pnt_max(p->target->units, 1);
+  return pnt_max(per_unit, 1) * pnt_max(units, 1);
 }
 
 static int64_t or_unlimited(int64_t limit) { return limit > 0 ? limit : PNT_TOO_LARGE - 1; }
@@ -71,7 +71,8 @@ static bool fits_grid(const pnt_planner *p, int axis, int64_t blocks) {
 static bool are_too_small(const pnt_planner *p) {
   if (!p->specialize || p->target->unit_threads <= 0) return false;
   if (!p->frame || p->request->has_many_teams) return false; /* then the size is a guess */
-  if (p->plan->teams < teams_at_once(p) * SMALL_TEAMS_A_BLOCK * SMALL_TEAMS_A_BLOCK) return false;
+  if (p->plan->teams < teams_at_once(p, pnt_assumed_units(p->request)) * SMALL_TEAMS_A_BLOCK * SMALL_TEAMS_A_BLOCK)
+    return false;
   double bytes = 0;
   for (int i = 0; i < p->region->nests.count; i++)
     bytes += p->region->nests.items[i].traffic * (double)pnt_box_size(p->plan->nests[i].count);
@@ -102,7 +103,7 @@ pnt_status pnt_planner_grid(pnt_planner *p) {
   if (p->has_blocks)
     plan->teams_per_unit =
         pnt_plan_occupancy(p->target, pnt_planner_block_threads(p), plan->level_bytes[0], &plan->limited_by);
-  plan->resident = pnt_min(plan->teams, teams_at_once(p));
+  plan->resident = pnt_min(plan->teams, teams_at_once(p, p->target->units));
   plan->align = (int)pnt_max(pnt_max(p->level_align[0], p->level_align[1]), p->has_blocks ? 1 : CACHE_LINE);
   PNT_TRY(size_pool(p));
   if (p->has_blocks) choose_grid(p);

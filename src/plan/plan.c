@@ -185,7 +185,7 @@ pnt_status pnt_plan_shape(const ir_region *region, const pnt_plan_request *reque
     pnt_evaluator e = {.frame = frame, .purpose = "the trip count of this loop", .loc = region->loc};
     int64_t extent = region->auto_extent ? pnt_evaluate_count(&e, region->auto_extent) : PNT_TOO_LARGE;
     PNT_TRY(e.status);
-    ir_value tile = {.integer = pnt_auto_tile(request->target, extent)};
+    ir_value tile = {.integer = pnt_auto_tile(request, extent)};
     pnt_value_store(region->auto_tile->type->kind, tile, frame + region->auto_tile->frame);
   }
   *shaping = 0;

@@ -30,13 +30,16 @@ typedef struct pnt_planner {
   pnt_item *items;
   int *lists; /* three lists of array numbers */
 
-  bool has_open_counts;      /* no arguments are known, and a thread count depends on them */
+  bool has_open_counts;      /* the variant is for any sizes, and a thread count depends on them */
   int64_t arena_bytes[2][2]; /* by [level][is per thread]; for one thread, rounded */
   int level_align[2];
 } pnt_planner;
 
 static inline int pnt_planner_block_threads(const pnt_planner *p) {
   return p->plan->block[0] * p->plan->block[1] * p->plan->block[2];
+}
+static inline int pnt_assumed_units(const pnt_plan_request *request) {
+  return request->assumed_units ? request->assumed_units : request->target->units;
 }
 static inline bool pnt_array_is_touched(const ir_array *array) { return array->first <= array->last; }
 static inline bool pnt_arrays_meet(const ir_array *a, const ir_array *b) {
@@ -52,7 +55,7 @@ bool pnt_planner_is_constant(const pnt_planner *p, const ir_expr *expr);
 
 /* shape.c: chooses a block of at most `cap` threads, if that is possible, and each nest's mapping. */
 void pnt_planner_shape(pnt_planner *p, int cap);
-int pnt_auto_tile(const pnt_target *target, int64_t extent);
+int pnt_auto_tile(const pnt_plan_request *request, int64_t extent);
 
 /* homes.c: sizes each array for the block, and sends to registers or level 1 those that are bound to go there. */
 pnt_status pnt_planner_choose_homes(pnt_planner *p);

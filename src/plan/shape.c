@@ -22,9 +22,10 @@ enum {
   TEAMS_FOR_EACH_WORKER = 4 /* so that an uneven share leaves little idle time */
 };
 
-int pnt_auto_tile(const pnt_target *target, int64_t extent) {
-  if (target->dialect != PNT_DIALECT_C) return GPU_TILE;
-  int64_t teams = target->units > 1 ? (int64_t)TEAMS_FOR_EACH_WORKER * target->units : 0;
+int pnt_auto_tile(const pnt_plan_request *request, int64_t extent) {
+  if (request->target->dialect != PNT_DIALECT_C) return GPU_TILE;
+  int units = pnt_assumed_units(request);
+  int64_t teams = units > 1 && !request->has_many_teams ? (int64_t)TEAMS_FOR_EACH_WORKER * units : 0;
   int tile = LARGEST_CPU_TILE;
   while (tile > SMALLEST_CPU_TILE && extent < tile * teams) tile /= 4;
   return tile;
@@ -143,7 +144,7 @@ static int64_t coarsened_block(const pnt_planner *p, int64_t threads) {
     block *= 2;
   if (!p->frame || p->request->has_many_teams) return block;
   /* Teams too few to fill the device get more hardware threads, in two steps, since each is a variant of its own. */
-  int64_t needed = pnt_ceil_div((int64_t)target->units * BUSY_THREADS, pnt_max(p->plan->teams, 1));
+  int64_t needed = pnt_ceil_div((int64_t)pnt_assumed_units(p->request) * BUSY_THREADS, pnt_max(p->plan->teams, 1));
   return needed <= block ? block : needed <= SMALL_CLASS ? SMALL_CLASS : LARGE_CLASS;
 }
 

@@ -21,6 +21,10 @@ static bool is_open(const pnt_planner *p, const ir_expr *expr) {
   return !p->frame && !pnt_planner_is_constant(p, expr);
 }
 
+static bool may_vary(const pnt_planner *p, const ir_expr *expr) {
+  return (!p->frame || p->request->is_for_any_sizes) && !pnt_planner_is_constant(p, expr);
+}
+
 /* Without arguments, what depends on them counts as 1. */
 static int64_t value_of(const pnt_planner *p, pnt_evaluator *e, const ir_expr *expr) {
   return is_open(p, expr) ? 1 : pnt_evaluate_count(e, expr);
@@ -68,7 +72,7 @@ pnt_status pnt_planner_count_teams(pnt_planner *p) {
 static int64_t stand_in(const pnt_planner *p, const ir_nest_info *nest, int axis, int64_t bound) {
   if (nest->uses_exclusive && bound != PNT_TOO_LARGE) return bound;
   int64_t guess = axis == 0 && nest->depth > 1 ? 32 : 128;
-  if (nest->guess[axis] && p->frame) {
+  if (nest->guess[axis] && p->frame && !p->request->is_for_any_sizes) {
     /* The kernel need not compute a guess, so a fault in one is no error. Powers of two keep variants few. */
     pnt_evaluator e = {.frame = p->frame, .is_quiet = true};
     int64_t wanted = pnt_evaluate_count(&e, nest->guess[axis]);
@@ -89,7 +93,7 @@ static void measure_nest(pnt_planner *p, pnt_evaluator *e, int number, const int
     out->count[axis] = out->is_known[axis] ? 1 : stand_in(p, nest, axis, bounds[axis]);
     if (!count) continue;
     out->count[axis] = trip_count(p, e, count, count->type->kind);
-    p->has_open_counts |= is_open(p, count);
+    p->has_open_counts |= may_vary(p, count);
     if (p->frame && out->count[axis] > bounds[axis])
       pnt_evaluator_fail(e, count, "is %" PRId64 ", more than the %" PRId64 " of @max_inner_dims", out->count[axis],
                          bounds[axis]);
@@ -109,7 +113,7 @@ static void measure_nests(pnt_planner *p, pnt_evaluator *e) {
   for (int axis = 0; axis < 3; axis++) {
     const ir_expr *bound = p->region->max_inner_dims[axis];
     bounds[axis] = bound ? size_of(p, e, bound) : PNT_TOO_LARGE;
-    p->has_open_counts |= bound && is_open(p, bound);
+    p->has_open_counts |= bound && may_vary(p, bound);
     p->words[IR_WORD_SHAPE + axis] = 1;
   }
   e->purpose = "the trip count of this @inner loop";

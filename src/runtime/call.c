@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "ir/value.h"
+#include "runtime/bundled.h"
 #include "runtime/stream.h"
 
 #include <stdio.h>
@@ -179,12 +180,14 @@ static pnt_status plan_within(pnt_call *call, int region, const pnt_plan_request
   step->variant = NULL;
 
   bool specialize = wants_specialized(call, region, false);
-  PNT_TRY(pnt_plan_region(summary, region, request, step->frame, specialize, step->space, &step->plan));
+  bool is_bundled = pnt_bundled_plan(call, region, request, specialize);
+  if (!is_bundled)
+    PNT_TRY(pnt_plan_region(summary, region, request, step->frame, specialize, step->space, &step->plan));
   if (step->plan.teams == 0) return PNT_OK;
   pnt_pool_need need = {0};
   pnt_pool_need_add(&need, call->kernel->device, code, &step->plan);
   PNT_TRY(pnt_pool_need_check(&need, call->kernel->device));
-  if (specialize && call->builds && !wants_specialized(call, region, true))
+  if (specialize && !is_bundled && call->builds && !wants_specialized(call, region, true))
     PNT_TRY(pnt_plan_region(summary, region, request, step->frame, false, step->space, &step->plan));
   return find_variant(call, step);
 }

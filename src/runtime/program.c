@@ -52,7 +52,7 @@ static pnt_param describe_param(pnt_ctx *ctx, const ir_var *var, bool is_written
 
 typedef struct build {
   pnt_program *program;
-  pnt_front_input input;
+  pnt_program_source from;
   const pnt_build_options *options;
   const ir_function *function; /* the kernel being added */
 } build;
@@ -99,21 +99,26 @@ static const char *keep_string(pnt_ctx *ctx, const char *text) {
 static void compile(pnt_ctx *ctx, void *data) {
   build *job = data;
   const char *verify = getenv("PANTILE_VERIFY");
+  pnt_bundle *bundle = &job->program->bundle;
+  pnt_front_input input = pnt_bundle_start(ctx, bundle, &job->from, job->options,
+                                           job->program->device->hardware.target.dialect != PNT_DIALECT_C);
   job->program->options = (pnt_pass_options){
       .dump_after = keep_string(ctx, job->options->dump_after),
-      .disabled = keep_string(ctx, job->options->disable_passes),
-      .fast_math = job->options->fast_math,
-      .no_fma = job->options->no_fma,
+      .disabled = job->options->disable_passes,
+      .fast_math = bundle->options.fast_math,
+      .no_fma = bundle->options.no_fma,
       .is_checked = pnt_device_checks(job->program->device),
       .verify = verify && *verify && strcmp(verify, "0") != 0,
   };
   pnt_check_pass_names(ctx, &job->program->options);
-  const ir_unit *unit = pnt_front_parse(ctx, &job->input);
+  /* A bundle's own list is not checked: another release has other passes. */
+  job->program->options.disabled = bundle->options.disable_passes;
+  const ir_unit *unit = pnt_front_parse(ctx, &input);
   memcpy(job->program->digest, unit->digest, sizeof unit->digest);
   add_kernels(ctx, job, unit);
 }
 
-static pnt_status create(pnt_device *device, const char *path, const char *text, const pnt_build_options *options,
+static pnt_status create(pnt_device *device, pnt_program_source from, const pnt_build_options *options,
                          pnt_program **program) {
   static const pnt_build_options defaults;
   if (!options) options = &defaults;
@@ -121,23 +126,17 @@ static pnt_status create(pnt_device *device, const char *path, const char *text,
     return pnt_fail(PNT_ERROR_ARGUMENT, "the reserved words of the build options are not zero; start from {0}");
   if ((unsigned)options->specialize > PNT_SPECIALIZE_NEVER)
     return pnt_fail(PNT_ERROR_ARGUMENT, "%d is not a pnt_specialize", (int)options->specialize);
-  if (!path) path = options->name ? options->name : "<string>";
+  if (!from.path) from.path = options->name ? options->name : "<string>";
 
   pnt_program *made = calloc(1, sizeof *made);
   if (!made) return pnt_out_of_memory();
   atomic_init(&made->references, 1);
   made->device = pnt_device_retain(device);
   made->specialize = options->specialize;
-  build job = {.program = made,
-               .options = options,
-               .input = {.path = path,
-                         .text = text,
-                         .defines = options->defines,
-                         .include_dirs = options->include_dirs,
-                         .includes = options->includes,
-                         .is_gpu = device->hardware.target.dialect != PNT_DIALECT_C}};
+  made->never_compile = options->never_compile;
+  build job = {.program = made, .from = from, .options = options};
   pnt_status status = PNT_OK;
-  PNT_SPAN(status, device, PNT_SPAN_PARSE, path, pnt_ctx_run(&made->ctx, compile, &job));
+  PNT_SPAN(status, device, PNT_SPAN_PARSE, from.path, pnt_ctx_run(&made->ctx, compile, &job));
   if (status == PNT_OK) *program = made;
   else pnt_program_free(made);
   return status;
@@ -149,7 +148,7 @@ pnt_status pnt_program_from_file(pnt_device *device, const char *path, const pnt
   *program = NULL;
   PNT_REQUIRE(device);
   PNT_REQUIRE(path);
-  return create(device, path, NULL, options, program);
+  return create(device, (pnt_program_source){.path = path}, options, program);
 }
 
 pnt_status pnt_program_from_string(pnt_device *device, const char *source, const pnt_build_options *options,
@@ -158,7 +157,18 @@ pnt_status pnt_program_from_string(pnt_device *device, const char *source, const
   *program = NULL;
   PNT_REQUIRE(device);
   PNT_REQUIRE(source);
-  return create(device, NULL, source, options, program);
+  return create(device, (pnt_program_source){.text = source}, options, program);
+}
+
+pnt_status pnt_program_from_bundle(pnt_device *device, const void *bytes, size_t size, const pnt_build_options *options,
+                                   pnt_program **program) {
+  PNT_REQUIRE(program);
+  *program = NULL;
+  PNT_REQUIRE(device);
+  PNT_REQUIRE(bytes);
+  const pnt_file bundle = {options ? options->name : NULL, bytes, size};
+  return create(device, (pnt_program_source){.path = bundle.path ? bundle.path : "<bundle>", .bundle = &bundle},
+                options, program);
 }
 
 /* ---- Freeing ---- */

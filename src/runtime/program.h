@@ -3,6 +3,7 @@
 #define PNT_RUNTIME_PROGRAM_H
 
 #include "passes/passes.h"
+#include "runtime/bundle.h"
 #include "runtime/device.h"
 #include "runtime/shelf.h"
 
@@ -40,6 +41,8 @@ struct pnt_program {
   uint64_t digest[2]; /* of the source */
   pnt_pass_options options;
   pnt_specialize specialize;
+  bool never_compile;
+  pnt_bundle bundle; /* it does not change once the program is made */
   pnt_kernel *kernels;
   int kernel_count;
 };

@@ -18,6 +18,7 @@ typedef struct pnt_binding {
 /* One malloc'ed block with no pointers in it: after the bindings comes the name of the entry point. */
 typedef struct pnt_recipe {
   pnt_cache_key binary;
+  pnt_cache_key code; /* what a bundle calls it: the same, but for the compiler */
   bool has_dynamic;
   int binding_count;
   pnt_binding bindings[];

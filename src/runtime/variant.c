@@ -1,9 +1,10 @@
 /* Takes a region and a key to a loaded function: lower, print, look in the cache, compile, load. A cached recipe leads
- * straight to the last step. */
+ * straight to the last step. The program's bundle comes before the cache, and needs neither it nor a compiler. */
 #include "runtime/variant.h"
 
 #include "base/temporary.h"
 #include "emit/emit.h"
+#include "runtime/bundled.h"
 #include "runtime/profile/profile.h"
 #include "runtime/stream.h"
 
@@ -42,6 +43,13 @@ static void generate(pnt_ctx *ctx, void *data) {
 }
 
 /* ---- Binaries ---- */
+
+static generation for_binary(const pnt_kernel *kernel, int region, const pnt_variant *variant) {
+  return (generation){.kernel = kernel,
+                      .region = region,
+                      .key = variant->key,
+                      .lines = kernel->program->options.is_checked ? PNT_LINES_NONE : PNT_LINES_EXACT};
+}
 
 /* The thread's message is the compiler's output. */
 static pnt_status report_rejection(const generation *code) {
@@ -93,6 +101,12 @@ static pnt_cache_key name_binary(const pnt_compile_job *job, const char *identit
   return pnt_cache_key_of(parts, PNT_COUNT(parts));
 }
 
+/* A bundle says by itself which machines a binary is for. */
+static pnt_cache_key name_code(pnt_compile_job job) {
+  job.arch = NULL;
+  return name_binary(&job, NULL);
+}
+
 static pnt_status compile(const generation *code, const pnt_cache_key *name, pnt_blob *binary) {
   const pnt_device *device = code->kernel->device;
   pnt_status status = PNT_OK;
@@ -103,26 +117,30 @@ static pnt_status compile(const generation *code, const pnt_cache_key *name, pnt
   return status == PNT_ERROR_INTERNAL ? report_rejection(code) : status;
 }
 
-/* The variant has its recipe. Frees the binary. */
-static pnt_status load(const pnt_device *device, pnt_blob *binary, pnt_variant *variant) {
+/* The variant has its recipe. */
+static pnt_status load(const pnt_device *device, const pnt_blob *binary, pnt_variant *variant) {
   const pnt_recipe *recipe = variant->recipe;
   void *function = NULL;
-  pnt_status status = PNT_OK;
   if (device->backend)
-    status = device->backend->load(device->self, binary, pnt_recipe_entry(recipe), &function, &variant->max_block);
-  free(binary->bytes);
-  PNT_TRY(status);
+    PNT_TRY(device->backend->load(device->self, binary, pnt_recipe_entry(recipe), &function, &variant->max_block));
   variant->function = function;
   for (int i = 0; i < recipe->binding_count; ++i)
     if (recipe->bindings[i].kind == IR_BIND_STAGED) variant->staged_bytes += pnt_staged_bytes(recipe->bindings[i].size);
   return PNT_OK;
 }
 
+static pnt_status load_and_keep(const pnt_device *device, pnt_blob binary, pnt_variant *variant) {
+  pnt_status status = load(device, &binary, variant);
+  if (status == PNT_OK) variant->binary = binary;
+  else free(binary.bytes);
+  return status;
+}
+
 /* A cached binary that no longer loads, after a change that its name did not catch, counts as missing. */
 static bool load_cached(const pnt_device *device, pnt_variant *variant) {
   pnt_blob binary = {0};
   return pnt_cache_load(PNT_CACHE_BINARY, &variant->recipe->binary, &binary) &&
-         load(device, &binary, variant) == PNT_OK;
+         load_and_keep(device, binary, variant) == PNT_OK;
 }
 
 static void set_recipe(pnt_variant *variant, pnt_recipe *recipe) {
@@ -130,14 +148,31 @@ static void set_recipe(pnt_variant *variant, pnt_recipe *recipe) {
   variant->recipe = recipe;
 }
 
+static pnt_status write_recipe(const generation *code, const pnt_cache_key *name, pnt_variant *variant) {
+  set_recipe(variant, pnt_recipe_of(code->module, name));
+  if (!variant->recipe) return pnt_out_of_memory();
+  variant->recipe->code = name_code(code->job);
+  return PNT_OK;
+}
+
+/* Checked code needs the map that lowering left in the context. */
+static pnt_status end_lowering(pnt_ctx *ctx, const generation *code, pnt_status status, pnt_variant *variant) {
+  if (status == PNT_OK && code->module->check_map) {
+    variant->check_map = code->module->check_map;
+    variant->lowered = *ctx;
+  } else {
+    pnt_ctx_clear(ctx);
+  }
+  return status;
+}
+
 static pnt_status build_from_text(const generation *code, const char *identity, pnt_variant *variant) {
   pnt_cache_key name = name_binary(&code->job, identity);
-  set_recipe(variant, pnt_recipe_of(code->module, &name));
-  if (!variant->recipe) return pnt_out_of_memory();
+  PNT_TRY(write_recipe(code, &name, variant));
   if (load_cached(code->kernel->device, variant)) return PNT_OK;
   pnt_blob binary = {0};
   PNT_TRY(compile(code, &name, &binary));
-  return load(code->kernel->device, &binary, variant);
+  return load_and_keep(code->kernel->device, binary, variant);
 }
 
 static pnt_status build_in(pnt_ctx *ctx, generation *code, const char *identity, pnt_variant *variant) {
@@ -168,21 +203,14 @@ static pnt_status build_with(const pnt_kernel *kernel, int region, const char *i
   if (variant->recipe && load_cached(kernel->device, variant)) return PNT_OK;
 
   pnt_ctx ctx = {0};
-  generation code = {.kernel = kernel, .region = region, .key = variant->key};
-  code.lines = kernel->program->options.is_checked ? PNT_LINES_NONE : PNT_LINES_EXACT;
+  generation code = for_binary(kernel, region, variant);
   pnt_status status = build_in(&ctx, &code, identity, variant);
   if (status == PNT_ERROR_INTERNAL) status = build_plainly(&ctx, &code, identity, variant);
   if (status == PNT_OK && is_named) pnt_recipe_store(&name, variant->recipe);
-  if (status == PNT_OK && code.module->check_map) {
-    variant->check_map = code.module->check_map;
-    variant->lowered = ctx;
-    return PNT_OK;
-  }
-  pnt_ctx_clear(&ctx);
-  return status;
+  return end_lowering(&ctx, &code, status, variant);
 }
 
-static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *variant) {
+static pnt_status build_afresh(const pnt_kernel *kernel, int region, pnt_variant *variant) {
   char *identity = NULL;
   PNT_TRY(identify_compiler(kernel->device, &identity));
   pnt_status status = PNT_OK;
@@ -190,6 +218,41 @@ static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *varia
            build_with(kernel, region, identity, variant));
   free(identity);
   return status;
+}
+
+/* The bundle may hold what build_plainly made. */
+static pnt_status load_bundled_in(pnt_ctx *ctx, generation *code, pnt_variant *variant) {
+  for (int attempt = 0; attempt < 2 && pnt_bundled_find(code->kernel, code->region, code->key, NULL); ++attempt) {
+    code->is_plain = attempt > 0;
+    PNT_TRY(pnt_ctx_run(ctx, generate, code));
+    PNT_TRY(write_recipe(code, &(pnt_cache_key){0}, variant));
+    const pnt_bundled *held = pnt_bundled_find(code->kernel, code->region, code->key, &variant->recipe->code);
+    if (held) return load(code->kernel->device, &held->binary, variant);
+  }
+  return pnt_bundled_fail(code->kernel, code->region, code->key);
+}
+
+static pnt_status build_from_bundle(const pnt_kernel *kernel, int region, pnt_variant *variant) {
+  pnt_ctx ctx = {0};
+  generation code = for_binary(kernel, region, variant);
+  pnt_status status = PNT_OK;
+  PNT_SPAN(status, kernel->device, PNT_SPAN_BUILD, kernel->summary->name, load_bundled_in(&ctx, &code, variant));
+  if (end_lowering(&ctx, &code, status, variant) == PNT_OK || status == PNT_ERROR_MEMORY) return status;
+  if (kernel->program->never_compile)
+    return pnt_fail(status, "%s; and the program was told never to compile", pnt_last_error());
+
+  char *reason = strdup(pnt_last_error());
+  if (!reason) return pnt_out_of_memory();
+  status = build_afresh(kernel, region, variant);
+  if (status == PNT_OK) pnt_log(PNT_LOG_NOTE, "%s; so it was built", reason);
+  else pnt_error_set("%s; and it cannot be built: %s", reason, pnt_last_error());
+  free(reason);
+  return status;
+}
+
+static pnt_status build(const pnt_kernel *kernel, int region, pnt_variant *variant) {
+  const pnt_program *program = kernel->program;
+  return (program->bundle.origin || program->never_compile ? build_from_bundle : build_afresh)(kernel, region, variant);
 }
 
 static pnt_status finish_text(generation *code, pnt_text_kind kind, pnt_blob *text) {
@@ -276,6 +339,7 @@ void pnt_variants_free(pnt_kernel *kernel) {
       pthread_mutex_destroy(&variant->build_lock);
       pnt_ctx_clear(&variant->lowered);
       free(variant->recipe);
+      free(variant->binary.bytes);
       free(variant);
     }
   }

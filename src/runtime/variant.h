@@ -13,6 +13,7 @@ typedef struct pnt_variant {
   void *function; /* NULL for absent hardware */
   int max_block;  /* 0: no limit */
   pnt_recipe *recipe;
+  pnt_blob binary; /* kept for a bundle; empty if it came from the program's */
   int64_t staged_bytes;
   const struct pnt_check_map *check_map; /* of checked code; it lies in `lowered` */
   pnt_ctx lowered;

@@ -141,6 +141,8 @@ int int_at(pnt_buffer *buffer, size_t index) {
   return value;
 }
 
+pnt_program *kept_program(pnt_program *program) { return keep(PROGRAM, program); }
+
 pnt_kernel *kernel_from(pnt_device *owner, const char *source, const pnt_build_options *options) {
   pnt_program *program = NULL;
   pnt_kernel *kernel = NULL;

@@ -31,7 +31,8 @@ int tear_down(void **state);
     return cmocka_run_group_tests_name(#name, tests, NULL, NULL);                                                      \
   }
 #define FOR_EACH_GROUP(X)                                                                                              \
-  X(devices) X(buffers) X(streams) X(programs) X(launches) X(scratch) X(queries) X(threads) X(cache) X(cpu)
+  X(devices)                                                                                                           \
+  X(buffers) X(streams) X(programs) X(launches) X(scratch) X(queries) X(threads) X(cache) X(cpu) X(bundles) X(files)
 #define DECLARE_GROUP(name) int run_##name(void);
 FOR_EACH_GROUP(DECLARE_GROUP)
 
@@ -50,6 +51,8 @@ pnt_buffer *new_buffer(pnt_device *owner, pnt_type type, size_t count);
 pnt_buffer *new_ints(pnt_device *owner, size_t count, int value);
 /* Reads element `index` of a buffer of ints. */
 int int_at(pnt_buffer *buffer, size_t index);
+/* Frees the program after the test. */
+pnt_program *kept_program(pnt_program *program);
 pnt_kernel *kernel_from(pnt_device *owner, const char *source, const pnt_build_options *options);
 /* A kernel of kernels.okl. */
 pnt_kernel *load_with(pnt_device *owner, const char *name, pnt_specialize policy);

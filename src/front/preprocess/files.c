@@ -1,55 +1,5 @@
-/* Finding and reading source files. A file is known by its device and inode, so that it is read once and
- * `#pragma once` holds under any spelling of its path. */
+/* Finding the files that a source names, and entering them. */
 #include "front/preprocess/preprocessor.h"
-
-#include "base/file.h"
-
-#include <stdlib.h>
-#include <sys/stat.h>
-
-enum { MAX_FILE_BYTES = 256 << 20 };
-
-typedef struct pp_contents {
-  const char *text;
-  size_t length;
-  bool is_once;
-} pp_contents;
-
-typedef struct file_copy {
-  pnt_blob blob;
-  pp_contents *contents;
-} file_copy;
-
-static void copy_into_context(pnt_ctx *ctx, void *data) {
-  file_copy *copy = data;
-  *copy->contents = (pp_contents){pnt_strndup(ctx, copy->blob.bytes, copy->blob.size), copy->blob.size, false};
-}
-
-static _Noreturn void fail_to_read(pp_state *pp, pnt_status status, pnt_loc from) {
-  if (status == PNT_ERROR_FILE && from.source) pp_fatal(pp, from, "%s", pnt_last_error());
-  pnt_ctx_escape(pp->ctx, status);
-}
-
-static pp_contents *read_contents(pp_state *pp, const char *path, pnt_loc from) {
-  struct stat info = {0};
-  const char *identity = path;
-  if (stat(path, &info) == 0) identity = pnt_format(pp->ctx, "%jx:%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino);
-  pp_contents *known = pnt_map_get_name(&pp->contents, identity, strlen(identity));
-  if (known) return known;
-  if (info.st_size > MAX_FILE_BYTES)
-    fail_to_read(pp, pnt_fail(PNT_ERROR_FILE, "cannot read %s: it is larger than %d MiB", path, MAX_FILE_BYTES >> 20),
-                 from);
-
-  file_copy copy = {.contents = pnt_new(pp->ctx, pp_contents)};
-  pnt_status status = pnt_file_read(path, &copy.blob);
-  if (status != PNT_OK) fail_to_read(pp, status, from);
-  /* A run of its own, so that the block is freed even if the copy runs out of memory. */
-  status = pnt_ctx_run(pp->ctx, copy_into_context, &copy);
-  free(copy.blob.bytes);
-  if (status == PNT_ERROR_MEMORY) pnt_ctx_escape(pp->ctx, status);
-  pnt_map_set_name(pp->ctx, &pp->contents, identity, strlen(identity), copy.contents);
-  return copy.contents;
-}
 
 static void push_file(pp_state *pp, const char *path, pp_contents *contents, pnt_loc from) {
   pnt_source *source = pnt_new(pp->ctx, pnt_source);
@@ -67,31 +17,21 @@ static void push_file(pp_state *pp, const char *path, pp_contents *contents, pnt
 
 void pnt_pp_open_main(pp_state *pp) {
   const pnt_front_input *input = pp->input;
-  pp_contents *contents = input->text ? pnt_new(pp->ctx, pp_contents) : read_contents(pp, input->path, (pnt_loc){0});
-  if (input->text) {
-    contents->length = strlen(input->text);
-    contents->text = pnt_strndup(pp->ctx, input->text, contents->length);
-  }
-  push_file(pp, input->path ? input->path : "<source>", contents, (pnt_loc){0});
+  push_file(pp, input->path ? input->path : "<source>", pnt_pp_read_main(pp), (pnt_loc){0});
 }
 
 void pnt_pp_mark_once(pp_state *pp) { pp->file->contents->is_once = true; }
 
-static bool is_file(const char *path) {
-  struct stat info;
-  return stat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
-
 static const char *find_in(pp_state *pp, const char *folder, size_t length, const char *name) {
   const char *separator = length == 0 || folder[length - 1] == '/' ? "" : "/";
   const char *path = pnt_format(pp->ctx, "%.*s%s%s", (int)length, folder, separator, name);
-  return is_file(path) ? path : NULL;
+  return pnt_pp_is_file(pp, path) ? path : NULL;
 }
 
 /* NULL if there is no such file. A standard header in angle brackets is not looked for, even if the include
  * directories lead to the system's. */
 static const char *find_header(pp_state *pp, pp_header header) {
-  if (header.name[0] == '/') return is_file(header.name) ? header.name : NULL;
+  if (header.name[0] == '/') return pnt_pp_is_file(pp, header.name) ? header.name : NULL;
   if (header.is_angled && pnt_pp_is_standard_header(header.name)) return NULL;
   const char *includer = pp->file->path, *slash = strrchr(includer, '/'), *path = NULL;
   if (!header.is_angled) path = find_in(pp, includer, slash ? (size_t)(slash + 1 - includer) : 0, header.name);
@@ -100,12 +40,15 @@ static const char *find_header(pp_state *pp, pp_header header) {
   return path;
 }
 
+/* The file is read so that a bundle holds it, and gives the same answer. */
 bool pnt_pp_has_header(pp_state *pp, pp_header header) {
-  return pnt_pp_is_standard_header(header.name) || find_header(pp, header);
+  if (pnt_pp_is_standard_header(header.name)) return true;
+  const char *path = find_header(pp, header);
+  return path && pnt_pp_read(pp, path, header.loc);
 }
 
 static void enter(pp_state *pp, const char *path, pnt_loc from) {
-  pp_contents *contents = read_contents(pp, path, from);
+  pp_contents *contents = pnt_pp_read(pp, path, from);
   if (contents->is_once) return;
   if (pp->file->depth >= PP_MAX_NESTING)
     pp_fatal(pp, from, "#include is nested more than %d deep: does %s include itself?", PP_MAX_NESTING, path);
@@ -122,7 +65,7 @@ void pnt_pp_include(pp_state *pp, pp_header header) {
 }
 
 void pnt_pp_open_forced(pp_state *pp, const char *name) {
-  const char *path = is_file(name) ? name : find_header(pp, (pp_header){.name = name});
+  const char *path = pnt_pp_is_file(pp, name) ? name : find_header(pp, (pp_header){.name = name});
   if (path) enter(pp, path, (pnt_loc){0});
   else if (!pnt_pp_is_standard_header(name))
     pnt_ctx_fail(pp->ctx, PNT_ERROR_FILE, "cannot find the file '%s', which is to be included before the source", name);

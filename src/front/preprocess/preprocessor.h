@@ -50,10 +50,16 @@ typedef struct pp_lexer {
   bool after_space, starts_line;
 } pp_lexer;
 
+typedef struct pp_contents {
+  const char *text;
+  size_t length;
+  bool is_once;
+} pp_contents;
+
 typedef struct pp_file {
   struct pp_file *parent;
   pp_lexer lexer;
-  struct pp_contents *contents;
+  pp_contents *contents;
   const char *path; /* #line does not change this one */
   int depth;
   int outer_conditions; /* how many were open when it began */
@@ -83,7 +89,8 @@ typedef struct pp_state {
   pnt_map symbols;
 
   pp_file *file;
-  pnt_map contents; /* by device and inode */
+  pnt_map contents;      /* by the identity of the file */
+  pnt_map listed, noted; /* the input's `files` and `read`, by path */
   int includes;
   PNT_LIST(pp_condition) conditions;
   PNT_LIST(pp_saved_macro) saved; /* by #pragma push_macro */
@@ -173,6 +180,13 @@ void pnt_pp_close_conditions(pp_state *pp);
 bool pnt_pp_condition(pp_state *pp, pnt_tokens line, const pnt_token *directive);
 /* If `name` is `defined` or `__has_include`, reads its operand and turns it into the answer. */
 bool pnt_pp_query(pp_state *pp, pnt_token *name);
+
+/* ---- store.c ---- */
+
+bool pnt_pp_is_file(pp_state *pp, const char *path);
+/* These end the compilation if the file cannot be read. */
+pp_contents *pnt_pp_read(pp_state *pp, const char *path, pnt_loc from);
+pp_contents *pnt_pp_read_main(pp_state *pp);
 
 /* ---- files.c ---- */
 

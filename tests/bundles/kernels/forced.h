@@ -1,0 +1,1 @@
+#define AT(array, index) array[index]

@@ -1,0 +1,1 @@
+#error it is only looked for

@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(Pantile VERSION 0.1.0 LANGUAGES C)
+project(Pantile VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Block-cooperative kernels on CPUs and GPUs, with scratch sized at run time")
 
 option(PANTILE_COMMAND "Build the command, which needs Jansson" ${PROJECT_IS_TOP_LEVEL})
 option(PANTILE_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -33,6 +34,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
 include(cmake/EmbedText.cmake)
+include(cmake/PantileEmbed.cmake)
 
 if(PANTILE_TESTS)
   enable_testing()

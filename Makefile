@@ -4,9 +4,10 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_OPTIONS ?=
 TEST_OPTIONS ?=
 BENCH_OPTIONS ?=
+PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test bench gpu-check clean
+.PHONY: all demo install package test bench gpu-check clean
 .NOTPARALLEL:
 
 # $(call build,PACKAGE GROUPS,TREE,CMAKE OPTIONS,TARGET)
@@ -23,6 +24,12 @@ all:
 demo:
 	$(call build,build,$(BUILD),,pantile_cli example_transpose)
 	@$(BUILD)/examples/transpose
+
+install: all
+	@cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package:
+	$(call build,build package,$(BUILD),,package)
 
 test:
 	$(call build,build test,$(BUILD),-DPANTILE_TESTS=ON -DPANTILE_BENCH=ON,all)

@@ -1,0 +1,20 @@
+# `cpack` in the build tree makes a tarball, and where there is dpkg a .deb. Each has every component.
+set(CPACK_GENERATOR TGZ)
+find_program(PANTILE_SHLIBDEPS dpkg-shlibdeps)
+if(PANTILE_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_NAME pantile)
+set(CPACK_PACKAGE_FILE_NAME pantile-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The Pantile developers" CACHE STRING "The maintainer that the .deb names")
+set(CPACK_PACKAGE_DESCRIPTION "A C library and command. Kernels are built at run time, or come in bundles.")
+set(CPACK_STRIP_FILES ON)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# A node that only runs bundles needs no compiler.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | clang, libc6-dev")
+include(CPack)

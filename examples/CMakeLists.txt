@@ -16,3 +16,8 @@ endforeach()
 # The loop that the transposition is timed against is built at its best.
 target_compile_options(example_transpose PRIVATE -O3 -march=native)
 target_link_libraries(example_transpose PRIVATE OpenMP::OpenMP_C)
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_subdirectory(mpi)
+endif()

@@ -7,10 +7,13 @@
 #include "device/cpu_teams.h"
 
 #include "base/checked.h"
+#include "base/launcher.h"
 
 #include <omp.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
   MAX_WORKERS = 1024,
@@ -27,10 +30,19 @@ static void note_fork(void) { is_forked = true; }
 
 static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
 
+/* OpenMP counts the cores once, maybe before MPI binds the rank, and ranks that are bound to a socket or not at all
+ * would each take every core of it. */
+static int64_t cores_of_rank(void) {
+  const char *chosen = getenv("OMP_NUM_THREADS");
+  int ranks = pnt_launcher_place().ranks;
+  if (ranks == 0 || (chosen && *chosen)) return MAX_WORKERS;
+  return pnt_max(pnt_min(omp_get_num_procs(), sysconf(_SC_NPROCESSORS_ONLN) / ranks), 1);
+}
+
 int pnt_cpu_workers(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_for_forks);
-  return is_forked ? 1 : (int)pnt_min(omp_get_max_threads(), MAX_WORKERS);
+  return is_forked ? 1 : (int)pnt_min(pnt_min(omp_get_max_threads(), cores_of_rank()), MAX_WORKERS);
 }
 
 int64_t pnt_cpu_nanoseconds(void) {

@@ -13,7 +13,7 @@ typedef struct pnt_cpu_function {
   _Atomic float team_nanoseconds; /* the time of a recent launch over its teams; 0 before the first */
 } pnt_cpu_function;
 
-/* The number of workers that OpenMP offers. A device calls it when it opens. */
+/* The number of workers that OpenMP offers, within the share of an MPI rank. A device calls it when it opens. */
 int pnt_cpu_workers(void);
 
 void pnt_cpu_run(pnt_cpu_function *function, void *const *args, const pnt_backend_launch *launch);

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/context.h"
+#include "base/launcher.h"
 #include "plan/plan.h"
 #include "runtime/profile/profile.h"
 #include "runtime/stream.h"
@@ -14,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WORKERS = 1024 };
+enum { MAX_WORKERS = 1024, MAX_SPREAD = 64 };
 
 /* In the order of listing; `auto` tries the GPUs in this order too. */
 static const pnt_backend *const backends[] = {&pnt_backend_cpu, &pnt_backend_cuda, &pnt_backend_hip,
@@ -144,18 +145,33 @@ static void detach(pnt_device *device) {
 }
 
 /* An OpenCL device that is the CPU is passed over, because `cpu` is faster. */
+static bool attach_gpu(pnt_device *device, const pnt_backend *backend, int index) {
+  if (attach(device, backend, index) != PNT_OK)
+    pnt_log(PNT_LOG_WARNING, "%s:%d is passed over: %s", backend->name, index, pnt_last_error());
+  else if (device->hardware.target.is_cpu) detach(device);
+  return device->backend != NULL;
+}
+
+/* Where the rank starts to look. CUDA and HIP have only GPUs, and opening another rank's would take memory on it. */
+static int own_index(pnt_device *device, const pnt_backend *backend, int count, int rank) {
+  if (rank == 0 || backend != &pnt_backend_opencl) return rank % count;
+  int gpus[MAX_SPREAD], found = 0;
+  for (int index = 0; index < count && found <= rank && found < MAX_SPREAD; ++index) {
+    if (attach(device, backend, index) == PNT_OK && !device->hardware.target.is_cpu) gpus[found++] = index;
+    detach(device);
+  }
+  return found ? gpus[rank % found] : 0;
+}
+
+/* The ranks of a node take the GPUs of one kind in turn. */
 static pnt_status attach_best(pnt_device *device) {
+  int rank = pnt_launcher_place().rank;
   for (int i = 0; i < PNT_COUNT(backends); ++i) {
     int count = 0;
-    if (backends[i]->is_synchronous || backends[i]->count(&count) != PNT_OK) continue;
-    for (int index = 0; index < count; ++index) {
-      if (attach(device, backends[i], index) != PNT_OK) {
-        pnt_log(PNT_LOG_WARNING, "%s:%d is passed over: %s", backends[i]->name, index, pnt_last_error());
-        continue;
-      }
-      if (!device->hardware.target.is_cpu) return PNT_OK;
-      detach(device);
-    }
+    if (backends[i]->is_synchronous || backends[i]->count(&count) != PNT_OK || count < 1) continue;
+    int first = own_index(device, backends[i], count, rank);
+    for (int step = 0; step < count; ++step)
+      if (attach_gpu(device, backends[i], (first + step) % count)) return PNT_OK;
   }
   return attach(device, &pnt_backend_cpu, 0);
 }

@@ -70,6 +70,27 @@ TEST(auto_follows_the_environment) {
   assert_null(strstr(pnt_device_get_info(open_device("auto"))->description, "pthread-")); /* PoCL's CPU device */
 }
 
+/* Each launcher overrules those before it. */
+TEST(ranks_share_the_cores_of_a_node) {
+  static const char *const launchers[][2] = {{"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
+                                             {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+                                             {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+                                             {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+                                             {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"}};
+  if (getenv("OMP_NUM_THREADS")) skip();
+  uint32_t alone = pnt_device_get_info(open_device("cpu"))->units;
+  for (size_t i = 0; i < COUNT(launchers); ++i) {
+    set_env(launchers[i][0], "0");
+    set_env(launchers[i][1], "1");
+    assert_int_equal(pnt_device_get_info(open_device("cpu"))->units, alone);
+    set_env(launchers[i][1], "100000(x2),7");
+    assert_int_equal(pnt_device_get_info(open_device("cpu"))->units, 1);
+    assert_int_equal(pnt_device_get_info(open_device("cpu,workers=3"))->units, 3);
+  }
+  set_env("OMP_NUM_THREADS", "any");
+  assert_int_equal(pnt_device_get_info(open_device("cpu"))->units, alone);
+}
+
 static void list_device(const pnt_device_info *info, void *user) {
   char *names = user;
   assert_true(info->absent ? info->absent[0] : info->description[0]);
@@ -122,5 +143,5 @@ TEST(null_handles_are_harmless) {
 }
 
 GROUP(devices, CASE(names_and_version), CASE(options_lower_limits_and_never_raise_them),
-      CASE(wrong_names_are_explained), CASE(auto_follows_the_environment), CASE(listing_covers_every_back_end),
-      CASE(absent_hardware_runs_nothing), CASE(null_handles_are_harmless))
+      CASE(wrong_names_are_explained), CASE(auto_follows_the_environment), CASE(ranks_share_the_cores_of_a_node),
+      CASE(listing_covers_every_back_end), CASE(absent_hardware_runs_nothing), CASE(null_handles_are_harmless))

@@ -9,7 +9,7 @@ target_link_libraries(bench_harness PUBLIC Pantile::pantile ${JANSSON_LIBRARY} O
 set_source_files_properties(others.c workloads.c PROPERTIES COMPILE_OPTIONS -O3)
 
 find_package(OpenCL REQUIRED)
-add_executable(bench-cpu cpu.c builds.c machine.c opencl_peer.c others.c)
+add_executable(bench-cpu cpu.c builds.c from_cuda.c machine.c opencl_peer.c others.c)
 target_link_libraries(bench-cpu PRIVATE bench_harness OpenCL::OpenCL)
 
 # bench_c_peer(NAME SOURCE OPTIONS...) builds the table of functions NAME at its best, whatever the build type. Strict
@@ -57,7 +57,7 @@ endif()
 
 if(PANTILE_TESTS)
   # The benchmarks' kernels and peers give right results at sizes that no tile divides, with and without the passes.
-  add_test(NAME bench-cpu COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general,c,plain,machine,cc")
+  add_test(NAME bench-cpu COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general,pantile-cuda*,c,plain,machine,cc")
   add_test(NAME bench-cpu-no-passes COMMAND bench-cpu --small -r 1 -p "pantile,pantile-general" --disable-passes all)
   add_test(NAME bench-check COMMAND bench-check --small -r 1 -p check)
   set_tests_properties(bench-cpu bench-cpu-no-passes bench-check PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")

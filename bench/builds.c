@@ -36,7 +36,7 @@ static char *read_transposition(const build *job, char **text) {
   const size_t count = sizeof args / sizeof *args;
   pnt_program *program = NULL;
   pnt_kernel *kernel;
-  pnt_status status = bench_program_read(job->suite, job->device, "transpose", false, &program);
+  pnt_status status = bench_program_read(job->suite, job->device, (bench_recipe){.file = "transpose"}, &program);
   if (status == PNT_OK) status = pnt_program_kernel(program, NULL, &kernel);
   if (status == PNT_OK)
     status = text ? pnt_kernel_text(kernel, NULL, args, count, PNT_TEXT_SOURCE, text)

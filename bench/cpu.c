@@ -1,5 +1,6 @@
 /* The CPU benchmark: Pantile against the same kernels in C with OpenMP, OpenCL, Kokkos and OCCA, in one process. */
 #include "builds.h"
+#include "from_cuda.h"
 #include "machine.h"
 #include "occa_peer.h"
 #include "opencl_peer.h"
@@ -16,7 +17,9 @@ static const char about[] =
     "Workloads: transpose transpose-4000 sum convolve sgemm histogram scan spectral copy fma launch\n"
     "           stencil nbody softmax bitonic kmeans life pathfinder spmv haar median uneven\n"
     "           source-to-c cold-build cached-build reduce team-scan team-alloc many-teams large-team\n"
+    "           transpose-cuda sgemm-cuda\n"
     "Peers: pantile pantile-general pantile-1-worker pantile-by-hand c c-unguarded plain machine cc\n"
+    "       pantile-cuda pantile-cuda-dynamic\n"
     "       kokkos kokkos-unguarded occa occa-unguarded (where they are installed)\n"
     "       opencl:N opencl:N-unguarded pantile@opencl:N pantile-by-hand@opencl:N\n";
 
@@ -177,6 +180,7 @@ int main(int argc, char **argv) {
       race_workload(&suite, &all, "transpose-4000", NULL, kernel, OTHER_TRANSPOSE_SIZE);
   }
   for (bench_other other = 0; other < BENCH_OTHER_COUNT; other++) race_other(&suite, &all, other);
+  bench_race_cuda_forms(&suite, all.main, scale);
   pnt_device *each[1 + BENCH_MAX_OPENCL] = {all.main};
   size_t count = 1;
   for (size_t i = 0; i < all.opencl.count; i++) each[count++] = all.opencl.items[i];
@@ -184,6 +188,7 @@ int main(int argc, char **argv) {
   for (size_t i = 0; i < count; i++) bench_measure_many_teams(&suite, each[i]);
   bench_measure_large_team(&suite, all.main);
   compare(&suite, &all);
+  bench_compare_cuda_forms(&suite);
   bench_compare_features(&suite, each, count);
 
   bench_opencl_close(&all.opencl);

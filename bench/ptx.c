@@ -51,7 +51,7 @@ static figures read_figures(bench_cubin cubin) {
 static figures build_pantile(const bench_suite *suite, pnt_device *device, bench_kernel workload, int *threads) {
   pnt_program *program;
   pnt_kernel *kernel;
-  bench_check(bench_program_read(suite, device, bench_kernel_name(workload), false, &program));
+  bench_check(bench_program_read(suite, device, (bench_recipe){.file = bench_kernel_name(workload)}, &program));
   bench_check(pnt_program_kernel(program, NULL, &kernel));
   pnt_arg args[BENCH_MAX_SIZES + 1 + BENCH_MAX_ARRAYS] = {{0}};
   size_t count = pnt_kernel_param_count(kernel), tile = 0;

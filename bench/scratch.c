@@ -110,7 +110,7 @@ static void measure_pool(bench_suite *suite, pnt_device *device, pool_load load)
   pnt_program *program;
   pnt_kernel *kernel;
   pnt_buffer *totals;
-  bench_check(bench_program_read(suite, device, "pool", false, &program));
+  bench_check(bench_program_read(suite, device, (bench_recipe){.file = "pool"}, &program));
   bench_check(pnt_program_kernel(program, NULL, &kernel));
   bench_check(pnt_buffer_create(device, PNT_I64, (size_t)load.teams, &totals));
   pool_figures figures;

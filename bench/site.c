@@ -93,15 +93,16 @@ typedef struct launch {
   bench_site *site;
   pnt_program *program;
   pnt_kernel *kernel;
+  pnt_launch_options options;
   pnt_arg args[BENCH_MAX_SIZES + 1 + BENCH_MAX_ARRAYS];
   size_t count;
 } launch;
 
-pnt_status bench_program_read(const bench_suite *suite, pnt_device *device, const char *file, bool general,
+pnt_status bench_program_read(const bench_suite *suite, pnt_device *device, bench_recipe recipe,
                               pnt_program **program) {
-  char *path = bench_format("%s/kernels/%s.okl", suite->folder, file);
+  char *path = bench_format("%s/kernels/%s.%s", suite->folder, recipe.file, recipe.launch.block[0] ? "cu" : "okl");
   pnt_build_options options = {.disable_passes = suite->disable_passes,
-                               .specialize = general ? PNT_SPECIALIZE_NEVER : PNT_SPECIALIZE_AUTO};
+                               .specialize = recipe.general ? PNT_SPECIALIZE_NEVER : PNT_SPECIALIZE_AUTO};
   pnt_status status = pnt_program_from_file(device, path, &options, program);
   free(path);
   return status;
@@ -109,16 +110,17 @@ pnt_status bench_program_read(const bench_suite *suite, pnt_device *device, cons
 
 static char *run_launch(bench_entry *entry) {
   const launch *state = entry->state;
-  return bench_failure(pnt_kernel_launch(state->kernel, NULL, state->args, state->count));
+  return bench_failure(pnt_kernel_launch(state->kernel, &state->options, state->args, state->count));
 }
 
 static void release_launch(void *state) { pnt_program_free(((launch *)state)->program); }
 
 static void load(bench_entry *entry, const bench_suite *suite, bench_recipe recipe) {
   launch *state = entry->state;
+  state->options = recipe.launch;
   entry->run = run_launch;
   entry->release = release_launch;
-  pnt_status status = bench_program_read(suite, entry->device, recipe.file, recipe.general, &state->program);
+  pnt_status status = bench_program_read(suite, entry->device, recipe, &state->program);
   if (status == PNT_OK) status = pnt_program_kernel(state->program, recipe.kernel, &state->kernel);
   entry->failure = bench_failure(status);
 }
@@ -128,7 +130,7 @@ static void name_block(bench_entry *entry) {
   const launch *state = entry->state;
   pnt_plan *plan;
   if (entry->failure || !pnt_device_get_info(entry->device)->max_block) return;
-  if (pnt_kernel_plan(state->kernel, NULL, state->args, state->count, &plan) != PNT_OK) return;
+  if (pnt_kernel_plan(state->kernel, &state->options, state->args, state->count, &plan) != PNT_OK) return;
   const uint32_t *block = pnt_plan_launch(plan, 0)->block;
   char *variant = bench_format("%s, %ux%u", entry->variant, block[0], block[1]);
   free(entry->variant);
@@ -146,7 +148,7 @@ void bench_site_add_pantile(bench_site *site, bench_race *race, const char *peer
   if (!entry) return;
   launch *state = entry->state;
   for (size_t i = 0; i < problem->size_count; i++) state->args[state->count++] = pnt_arg_int(problem->sizes[i]);
-  state->args[state->count++] = pnt_arg_int(recipe.tile);
+  if (!recipe.launch.block[0]) state->args[state->count++] = pnt_arg_int(recipe.tile);
   for (size_t i = 0; i < problem->array_count; i++) state->args[state->count++] = pnt_arg_buffer(site->buffers[i]);
   load(entry, race->suite, recipe);
   name_block(entry);

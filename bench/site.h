@@ -35,13 +35,13 @@ typedef struct bench_recipe {
   const char *file, *kernel; /* the file is kernels/FILE.okl */
   int tile;
   bool general;
+  pnt_launch_options launch; /* with a block, the file is kernels/FILE.cu, and the tile is no argument */
 } bench_recipe;
 
 void bench_site_add_pantile(bench_site *site, bench_race *race, const char *peer, bench_recipe recipe);
 
-/* Reads kernels/FILE.okl. */
-pnt_status bench_program_read(const bench_suite *suite, pnt_device *device, const char *file, bool general,
-                              pnt_program **program);
+/* Reads the recipe's file. */
+pnt_status bench_program_read(const bench_suite *suite, pnt_device *device, bench_recipe recipe, pnt_program **program);
 
 /* The kernel of kernels/empty.okl with nothing to write. */
 enum { BENCH_EMPTY_TEAMS = 64, BENCH_EMPTY_THREADS = 32 };

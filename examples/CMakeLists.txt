@@ -1,5 +1,5 @@
-# Each example is NAME.c with NAME.okl, and checks its own result.
-foreach(name transpose moments sparse_rows spmv convolve two_pass_sum)
+# Each example is NAME.c with NAME.okl or NAME.cu, and checks its own result.
+foreach(name transpose moments sparse_rows spmv convolve two_pass_sum block_scan)
   add_executable(example_${name} ${name}.c)
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   target_compile_definitions(example_${name} PRIVATE KERNEL_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Where the .okl files are. */
+/* Where the kernel files are. */
 #ifndef KERNEL_DIR
 #define KERNEL_DIR "."
 #endif

@@ -9,7 +9,9 @@ endif()
 # The path is part of the code, so it is one that is the same in every build tree.
 set(kernels kernels)
 add_test(NAME generated_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${kernels} 0 8)
-set_tests_properties(generated_kernels PROPERTIES FIXTURES_SETUP generated)
+add_test(NAME generated_cuda_kernels COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${kernels} 0 4
+                                             --cuda)
+set_tests_properties(generated_kernels generated_cuda_kernels PROPERTIES FIXTURES_SETUP generated)
 
 pantile_language_test(generated_cpu FIXTURE generated ARGS -d cpu --variants sample ${kernels})
 pantile_language_test(generated_check FIXTURE generated ARGS -d check --variants general ${kernels})

@@ -1,6 +1,6 @@
 """Writes race-free kernels in the format of the language suite, one for each seed.
 
-usage: generate.py FOLDER FIRST_SEED COUNT
+usage: generate.py FOLDER FIRST_SEED COUNT [--cuda]
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ import argparse
 from contextlib import ExitStack
 from pathlib import Path
 
+import threads
 from expressions import HELPERS
 from model import CASES, REGION, Affine, Array, Scope, Writer
 from teams import team_statements
@@ -83,10 +84,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("first_seed", type=int)
     parser.add_argument("count", type=int)
+    parser.add_argument("--cuda", action="store_true", help="write CUDA kernels, not OKL")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for seed in range(arguments.first_seed, arguments.first_seed + arguments.count):
-        (arguments.folder / f"seed_{seed:06}.okl").write_text(kernel(seed))
+        ending, text = ("cu", threads.kernel(seed)) if arguments.cuda else ("okl", kernel(seed))
+        (arguments.folder / f"seed_{seed:06}.{ending}").write_text(text)
 
 
 if __name__ == "__main__":

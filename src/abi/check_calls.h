@@ -38,6 +38,7 @@ typedef struct pnt_object {
   pnt_tagged start;
   unsigned long bytes;         /* 0 unless it is live */
   pnt_stamp *cells;            /* from that of its first byte on */
+  unsigned long cell_count;    /* 0 unless it is live */
   pnt_stamp born;              /* older stamps are of what lay there before */
   struct check_memory *memory; /* NULL if no access to it can race or find it unset */
   const struct pnt_origin *origin;
@@ -46,7 +47,7 @@ typedef struct pnt_object {
   _Bool is_buffer;       /* it starts set, and other teams see it */
   _Bool is_common;       /* all threads of a team see the same object */
   _Bool is_adopted;      /* a whole buffer, reached by its address alone */
-  int next_free;
+  unsigned short next_free;
 } pnt_object;
 
 typedef struct pnt_checker pnt_checker;
@@ -57,6 +58,9 @@ struct pnt_checker {
   pnt_stamp now;
   pnt_stamp own;      /* when the running lane, or else thread, or else stretch of team-level code began */
   pnt_stamp covering; /* PNT_STAMP_COVERS holds in stamps from this time on */
+  /* By a cell's flags: the time from which on it leaves nothing to do for a read. That is one of those two, or never.
+   */
+  pnt_stamp readable[PNT_STAMP_TICK >> PNT_SITE_BITS];
 
   /* `read` and `atomic` give the address to use, which holds zeros if the access is bad. */
   void *(*read)(pnt_checker *checker, int site, pnt_tagged from);

@@ -27,7 +27,7 @@ static int take_tag(check_run *run) {
 
 static void give_tag(check_run *run, int tag) {
   if (run->free_count++ == 0) run->first_free = tag;
-  else run->calls.objects[run->last_free].next_free = tag;
+  else run->calls.objects[run->last_free].next_free = (unsigned short)tag;
   run->last_free = tag;
 }
 
@@ -36,6 +36,7 @@ static void find_cells(pnt_object *object) {
   if (!memory || !memory->cells) return;
   uint64_t granule = 1U << memory->shift;
   object->granule = (object->start | object->bytes) & (granule - 1) ? 0 : (unsigned char)granule;
+  object->cell_count = object->bytes >> memory->shift;
   object->cells = memory->cells + pnt_memory_granule(memory, object->start);
 }
 
@@ -81,7 +82,7 @@ static void leave(pnt_checker *checker, int depth) {
     run->homes[object->origin - run->job->map->origins.items].tag = 0;
     if (object->memory) object->memory->emptied = run->calls.now;
     if (object->state == CHECK_LIVE) object->state = CHECK_ENDED;
-    object->bytes = 0;
+    object->bytes = object->cell_count = 0;
     give_tag(run, tag);
   }
 }

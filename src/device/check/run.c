@@ -4,6 +4,7 @@
 #include "device/cpu_teams.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { PROGRESS_NANOSECONDS = 1000000000, TICKS_BETWEEN_LOOKS = 4096 };
 
@@ -22,9 +23,20 @@ static void look_at_time(check_run *run) {
           (int)(100.0 * (double)done / (double)teams), done + 1, teams, job->findings->list.count);
 }
 
+static void set_own(pnt_checker *checker, pnt_stamp time) {
+  checker->own = checker->readable[PNT_STAMP_READ >> PNT_SITE_BITS] = time;
+  checker->readable[PNT_STAMP_WRITE >> PNT_SITE_BITS] = time;
+  checker->readable[(PNT_STAMP_WRITE | PNT_STAMP_COVERS) >> PNT_SITE_BITS] = time;
+}
+
+static void set_covering(pnt_checker *checker, pnt_stamp time) {
+  checker->covering = checker->readable[PNT_STAMP_COVERS >> PNT_SITE_BITS] = time;
+  checker->readable[(PNT_STAMP_COVERS | PNT_STAMP_MORE) >> PNT_SITE_BITS] = time;
+}
+
 /* The tick that has just been made starts another team, thread or lane, or the team level again. */
 static void take_over(check_run *run) {
-  run->calls.own = run->calls.now;
+  set_own(&run->calls, run->calls.now);
   if (run->calls.now >= run->next_look) look_at_time(run);
 }
 
@@ -32,7 +44,8 @@ static void take_over(check_run *run) {
 
 static void enter_team_level(check_run *run) {
   take_over(run);
-  run->nest_began = run->calls.covering = run->calls.now;
+  run->nest_began = run->calls.now;
+  set_covering(&run->calls, run->nest_began);
   run->lacks_barrier = false;
   run->follower = 0;
 }
@@ -65,7 +78,7 @@ static void fork_threads(pnt_checker *checker, int depth, long x, long y, int ha
   run->lacks_barrier = !has_barrier;
   run->awaits_follower = false;
   run->covers = has_barrier ? PNT_STAMP_COVERS : 0;
-  checker->covering = run->job->map->warp ? run->open : run->nest_began;
+  set_covering(checker, run->job->map->warp ? run->open : run->nest_began);
 }
 
 static void next_thread(pnt_checker *checker) {
@@ -97,8 +110,8 @@ static void join_threads(pnt_checker *checker) {
 
 static void fork_lanes(pnt_checker *checker) {
   check_run *run = pnt_check_run_of(checker);
-  checker->covering = checker->now + CHECK_TICK;
-  run->lanes = (check_span){checker->covering, 0};
+  run->lanes = (check_span){checker->now + CHECK_TICK, 0};
+  set_covering(checker, run->lanes.first);
 }
 
 static void next_lane(pnt_checker *checker) {
@@ -113,8 +126,8 @@ static void join_lanes(pnt_checker *checker) {
   run->lanes.length = 0;
   run->actor.lane = -1;
   pnt_check_tick(run, CHECK_OTHER);
-  checker->own = run->threads.first + run->threads.length;
-  checker->covering = run->nest_began;
+  set_own(checker, run->threads.first + run->threads.length);
+  set_covering(checker, run->nest_began);
 }
 
 /* ---- A launch ---- */
@@ -147,6 +160,7 @@ static void run_teams(pnt_ctx *ctx, void *data) {
   (void)ctx;
   const start *how = data;
   check_run *run = how->run;
+  memset(run->calls.readable, 0xff, sizeof run->calls.readable);
   pnt_shadow_start(run);
   pnt_objects_start(run);
   pnt_accesses_start(run);

@@ -26,41 +26,45 @@
  * and is the alignment too. A pointer that is inside its object has no sign to allow for. */
 #define PNT_OBJECT(checker, pointer) (&(checker)->objects[(pointer) >> PNT_TAG_SHIFT])
 #define PNT_ADDRESS(pointer) ((void *)((pointer) & ((1UL << PNT_TAG_SHIFT) - 1)))
-#define PNT_CELL(object, offset, bytes) ((pnt_stamp *)((char *)(object)->cells + (offset) * (8 / (bytes))))
+#define PNT_LIKELY(condition) __builtin_expect(condition, 1)
+
+/* The number of the pointer's cell. A rotation makes that of a misaligned one too large. */
+PNT_QUICK unsigned long pnt_check_granule(const pnt_object *object, pnt_tagged pointer, unsigned bytes) {
+  unsigned long offset = pointer - object->start, shift = __builtin_ctz(bytes);
+  return offset >> shift | offset << (-shift & 63);
+}
 
 PNT_QUICK void *pnt_check_quick_read(pnt_checker *checker, int site, pnt_tagged from, unsigned bytes) {
   const pnt_object *object = PNT_OBJECT(checker, from);
-  unsigned long offset = from - object->start;
-  if (__builtin_expect(offset < object->bytes && from % bytes == 0, 1)) {
-    if (object->granule == bytes) {
-      pnt_stamp cell = *PNT_CELL(object, offset, bytes);
-      if (__builtin_expect(cell >= object->born, 1) &&
-          (pnt_cell_covers(checker, cell, PNT_STAMP_READ) ||
-           (cell >= checker->own && !(cell & (PNT_STAMP_ATOMIC | PNT_STAMP_UNSET | PNT_STAMP_MORE)))))
-        return PNT_ADDRESS(from);
-    } else if (!object->memory && offset + bytes <= object->bytes) {
-      return PNT_ADDRESS(from);
+  unsigned long granule = pnt_check_granule(object, from, bytes);
+  if (PNT_LIKELY(object->granule == bytes)) {
+    if (PNT_LIKELY(granule < object->cell_count)) {
+      pnt_stamp cell = object->cells[granule];
+      if (PNT_LIKELY(cell >= checker->readable[cell % PNT_STAMP_TICK >> PNT_SITE_BITS]))
+        if (PNT_LIKELY(cell >= object->born)) return PNT_ADDRESS(from);
     }
+  } else if (!object->memory && granule < object->bytes / bytes && from % bytes == 0) {
+    return PNT_ADDRESS(from);
   }
   return checker->read(checker, site, from);
 }
 
 PNT_QUICK void *pnt_check_quick_atomic(pnt_checker *checker, int site, pnt_tagged at, unsigned bytes) {
   const pnt_object *object = PNT_OBJECT(checker, at);
-  unsigned long offset = at - object->start;
-  if (__builtin_expect(offset < object->bytes && at % bytes == 0 && object->granule == bytes, 1)) {
-    pnt_stamp cell = *PNT_CELL(object, offset, bytes);
-    if (cell >= object->born && pnt_cell_covers(checker, cell, PNT_STAMP_ATOMIC)) return PNT_ADDRESS(at);
+  unsigned long granule = pnt_check_granule(object, at, bytes);
+  if (PNT_LIKELY(object->granule == bytes && granule < object->cell_count)) {
+    pnt_stamp cell = object->cells[granule];
+    if (PNT_LIKELY(cell >= object->born && pnt_cell_covers(checker, cell, PNT_STAMP_ATOMIC))) return PNT_ADDRESS(at);
   }
   return checker->atomic(checker, site, at);
 }
 
 PNT_QUICK void pnt_check_quick_write(pnt_checker *checker, int site, pnt_tagged to, const void *value, unsigned bytes) {
   const pnt_object *object = PNT_OBJECT(checker, to);
-  unsigned long offset = to - object->start;
-  if (__builtin_expect(offset < object->bytes && to % bytes == 0 && object->granule == bytes, 1)) {
-    pnt_stamp *cell = PNT_CELL(object, offset, bytes);
-    if (__builtin_expect(*cell >= checker->own && !(*cell & PNT_STAMP_MORE), 1)) {
+  unsigned long granule = pnt_check_granule(object, to, bytes);
+  if (PNT_LIKELY(object->granule == bytes && granule < object->cell_count)) {
+    pnt_stamp *cell = &object->cells[granule];
+    if (PNT_LIKELY(*cell >= checker->own && !(*cell & PNT_STAMP_MORE))) {
       *cell = checker->now | PNT_STAMP_WRITE | site;
       __builtin_memcpy(PNT_ADDRESS(to), value, bytes);
       return;

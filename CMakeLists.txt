@@ -32,7 +32,9 @@ endif()
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
-include(GNUInstallDirs)
+if(PANTILE_INSTALL)
+  include(GNUInstallDirs)
+endif()
 include(cmake/EmbedText.cmake)
 include(cmake/PantileEmbed.cmake)
 

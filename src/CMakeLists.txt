@@ -19,6 +19,11 @@ target_include_directories(pantile_objects PRIVATE ${PROJECT_SOURCE_DIR}/include
 if(OPENCL_INCLUDE_DIR)
   target_include_directories(pantile_objects SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 endif()
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # The other project's settings reach this one, whose constant folding needs exact arithmetic.
+  target_compile_options(pantile_objects PRIVATE -fno-fast-math)
+  set_target_properties(pantile_objects PROPERTIES UNITY_BUILD OFF)
+endif()
 target_link_libraries(pantile_objects PRIVATE OpenMP::OpenMP_C Threads::Threads)
 
 # NVTX is only headers. Without them, launches are not ranges in NVIDIA's profilers.

@@ -157,7 +157,8 @@ class FetchTest(OutsideTest):
         shutil.rmtree(source)
         self.check_runs(tree / "transpose")
         self.assertNotRegex((tree / "CMakeFiles/transpose.dir/flags.make").read_text(), "-W|-std|openmp")
-        self.assertNotRegex((tree / "CMakeCache.txt").read_text(), r"CMAKE_BUILD_TYPE:STRING=\w|JANSSON|CPACK")
+        leaks = r"^(?:CMAKE_BUILD_TYPE:STRING=\w|CMAKE_INSTALL_LIBDIR|JANSSON|CPACK).*"
+        self.assertEqual(re.findall(leaks, (tree / "CMakeCache.txt").read_text(), re.M), [])
         self.assertFalse((tree / "compile_commands.json").exists())
 
 

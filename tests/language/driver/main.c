@@ -17,7 +17,7 @@ static const char usage[] =
     "  -d, --device NAME       cpu by default; an arch: device only plans and builds\n"
     "  -j, --jobs N            worker processes\n"
     "  -k, --match TEXT        only files whose path has TEXT\n"
-    "  -v, --verbose           name the cases that pass too\n"
+    "  -v, --verbose           name the cases that pass too, with their processor time\n"
     "      --variants WHICH    both (the default), general, specialized, or sample:\n"
     "                          general, and specialised for the first case of each file\n"
     "      --disable PASSES    optimisations to leave out, or all\n"

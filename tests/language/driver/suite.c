@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 typedef struct file_run {
@@ -13,13 +14,21 @@ typedef struct file_run {
   test_file file;
   reference *expected;
   pnt_specialize variant;
+  double began; /* what is being done */
 } file_run;
+
+/* With those of the compilers that have been started. */
+static double processor_seconds(void) {
+  struct tms used;
+  times(&used);
+  return (double)(used.tms_utime + used.tms_stime + used.tms_cutime + used.tms_cstime) / (double)sysconf(_SC_CLK_TCK);
+}
 
 static bool builds_only(const settings *how) { return !strncmp(how->device, "arch:", strlen("arch:")); }
 
 static void count(const file_run *run, bool passed) {
   if (!passed) printf("FAIL %s: %s\n", run->tally->doing, last_failure());
-  else if (run->how->verbose) printf("ok   %s\n", run->tally->doing);
+  else if (run->how->verbose) printf("ok   %5.2f s  %s\n", processor_seconds() - run->began, run->tally->doing);
   fflush(stdout);
   ++*(passed ? &run->tally->passed : &run->tally->failed);
 }
@@ -71,10 +80,11 @@ static bool run_case(const file_run *run, pnt_device *device, pnt_program *progr
   return good;
 }
 
-static void announce(const file_run *run, int line) {
+static void announce(file_run *run, int line) {
   static const char *const labels[] = {"", " (specialised)", " (general)"};
   snprintf(run->tally->doing, sizeof run->tally->doing, "%s:%d%s", run->file.path, line, labels[run->variant]);
   alarm((unsigned)run->how->timeout);
+  run->began = processor_seconds();
 }
 
 static void run_variant(file_run *run, pnt_device *device, pnt_specialize variant, size_t case_count) {

@@ -24,6 +24,8 @@ enum {
   RETRY,
   REPEAT,
   JSON,
+  LANGUAGE,
+  WARP,
   SPECIALIZE,
   FAST_MATH,
   NO_FMA,
@@ -57,6 +59,9 @@ static const struct option_row {
      "arena bytes at level 0 or 1; 0:BYTES is dynamic shared memory"},
     {NO_SPILL, CLI_LAUNCH, "no-spill", NULL, "fail rather than move an array to level 1"},
     {RETRY, CLI_RETRY, "retry", NULL, "after a failed allocation restore the buffers, grow the arenas and repeat"},
+    {LANGUAGE, CLI_SOURCE, "language", "okl|cuda|hip",
+     "the file's language, if neither its name nor its text shows it"},
+    {WARP, CLI_SOURCE, "warp", "32|64", "the threads in a warp of CUDA or HIP source"},
     {SPECIALIZE, CLI_SOURCE, "specialize", "auto|always|never", "whether sizes become constants of the code"},
     {FAST_MATH, CLI_SOURCE, "fast-math", NULL, "allow reassociation and approximate maths functions"},
     {NO_FMA, CLI_SOURCE, "no-fma", NULL, "forbid contraction of a * b + c"},
@@ -103,6 +108,18 @@ static pnt_specialize parse_specialize(const char *text) {
   cli_fail_usage("--specialize takes auto, always or never, not '%s'", text);
 }
 
+static pnt_language parse_language(const char *text) {
+  if (!strcmp(text, "okl")) return PNT_LANGUAGE_OKL;
+  if (!strcmp(text, "cuda") || !strcmp(text, "hip")) return PNT_LANGUAGE_CUDA;
+  cli_fail_usage("--language takes okl, cuda or hip, not '%s'", text);
+}
+
+static uint32_t parse_warp(const char *text) {
+  if (!strcmp(text, "32")) return 32;
+  if (!strcmp(text, "64")) return 64;
+  cli_fail_usage("--warp takes 32 or 64, not '%s'", text);
+}
+
 const char *cli_settings_find(const cli_settings *settings, const char *name) {
   for (size_t i = 0; i < settings->count; i++)
     if (!strcmp(settings->items[i].name, name)) return settings->items[i].value;
@@ -143,6 +160,8 @@ static void apply(cli_options *options, int code, const char *value) {
   case RETRY: options->retry = true; break;
   case REPEAT: options->repeat = parse_repeat(value); break;
   case JSON: options->json = true; break;
+  case LANGUAGE: options->build.language = parse_language(value); break;
+  case WARP: options->build.warp = parse_warp(value); break;
   case SPECIALIZE: options->build.specialize = parse_specialize(value); break;
   case FAST_MATH: options->build.fast_math = true; break;
   case NO_FMA: options->build.no_fma = true; break;

@@ -40,6 +40,7 @@ foreach(prelude ${preludes})
   pantile_embed_text(pantile_objects pnt_prelude_${name} ${prelude})
 endforeach()
 pantile_embed_text(pantile_objects pnt_prelude_check_calls abi/check_calls.h)
+pantile_embed_text(pantile_objects pnt_cuda_library front/cuda/library.cuh)
 
 # Named outright, so that a user in another language, or with another compiler, links the OpenMP that the objects call.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU)

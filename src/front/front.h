@@ -18,10 +18,28 @@ typedef struct pnt_front_input {
   pnt_files *read;       /* if not NULL, gets each path that is read: first the source's, which for `text` is "" */
   bool is_gpu;           /* defines OCCA_USING_GPU */
   pnt_language language;
-  int warp; /* the value of warpSize */
+  int warp;                /* the value of warpSize */
+  const char *native_arch; /* for a native build, "sm_90" or the like; else NULL */
 } pnt_front_input;
 
+typedef struct pnt_cuda_file pnt_cuda_file;
+typedef PNT_LIST(const char *) pnt_names;
+
+typedef struct pnt_front_result {
+  const ir_unit *unit;       /* of OKL source */
+  const pnt_cuda_file *cuda; /* of CUDA or HIP source, whose kernels have not been parsed yet */
+  uint64_t digest[2];        /* of the preprocessed source: those that agree in it give the same code */
+} pnt_front_result;
+
 /* Reports all the errors that it finds, and does not return if there are any. */
-ir_unit *pnt_front_parse(pnt_ctx *ctx, const pnt_front_input *input);
+pnt_front_result pnt_front_read(pnt_ctx *ctx, const pnt_front_input *input);
+
+/* The full names of a file's plain kernels and of the instances that its host code names; and of its templates. */
+const pnt_names *pnt_cuda_listed(const pnt_cuda_file *file);
+const pnt_names *pnt_cuda_templates(const pnt_cuda_file *file);
+/* The one full name of what a user calls `name`, such as "ns::reduce<float, 256>"; NULL if there is no such kernel. */
+const char *pnt_cuda_kernel_name(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name);
+/* Parses the kernel of this full name, and all that it uses, up to the first error. It keeps the pointer `name`. */
+ir_function *pnt_cuda_kernel(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name);
 
 #endif

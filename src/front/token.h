@@ -27,8 +27,22 @@ typedef struct pnt_token {
 
 typedef PNT_LIST(pnt_token) pnt_tokens;
 
-/* The whole translation unit, ending with PNT_TOKEN_END. Errors are recorded, and it goes on where it can. */
-pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input);
+typedef struct pnt_preprocessed {
+  pnt_tokens tokens;   /* the whole translation unit, ending with PNT_TOKEN_END */
+  bool is_cuda;        /* or HIP */
+  const char *missing; /* the first header of CUDA source that was not found and may be the user's own, else NULL */
+  pnt_loc missing_loc;
+} pnt_preprocessed;
+
+/* Errors are recorded, and it goes on where it can. */
+pnt_preprocessed pnt_preprocess_source(pnt_ctx *ctx, const pnt_front_input *input);
+static inline pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input) {
+  return pnt_preprocess_source(ctx, input).tokens;
+}
+
+/* Who takes them: the parser of OKL, and the outliner of CUDA and HIP. */
+ir_unit *pnt_parse_unit(pnt_ctx *ctx, const pnt_tokens *tokens);
+pnt_cuda_file *pnt_cuda_open(pnt_ctx *ctx, const pnt_preprocessed *source, const pnt_front_input *input);
 
 /* A 128-bit hash of their kinds, spellings and lines. */
 void pnt_tokens_digest(const pnt_tokens *tokens, uint64_t digest[2]);

@@ -8,6 +8,8 @@
 #include "passes/reshape.h"
 #include "passes/simplify.h"
 
+#include <string.h>
+
 ir_expr *pnt_lowering_param(pnt_lowering *lowering, const char *name, const ir_type *type, ir_binding binding,
                             int64_t index) {
   pnt_ctx *ctx = lowering->ctx;
@@ -241,7 +243,7 @@ static const char *entry_name(pnt_ctx *ctx, const ir_summary *summary, int regio
   char *name = summary->regions.count > 1 ? pnt_format(ctx, "pantile_%s_%d", summary->name, region + 1)
                                           : pnt_format(ctx, "pantile_%s", summary->name);
   for (char *c = name; *c; ++c)
-    if ((unsigned char)*c > 'z' || *c == '$') *c = '_';
+    if ((unsigned char)*c > 'z' || strchr("$<>,:()[]*- ", *c)) *c = '_';
   return name;
 }
 

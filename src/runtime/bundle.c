@@ -177,7 +177,7 @@ static void encode(pnt_ctx *ctx, void *data) {
   const pnt_bundle *own = &program->bundle;
   pnt_bundle whole = {.options = own->options, .is_gpu = own->is_gpu, .files = own->files};
   for (int i = 0; i < own->variants.count; ++i) pnt_push(ctx, &whole.variants, own->variants.items[i]);
-  for (int i = 0; i < program->kernel_count; ++i) add_kernel(ctx, &whole, &program->kernels[i]);
+  for (pnt_kernel *kernel = program->kernels; kernel; kernel = kernel->next) add_kernel(ctx, &whole, kernel);
   job->bytes = pnt_bundle_encode(ctx, &whole);
 }
 

@@ -2,6 +2,8 @@
 #ifndef PNT_RUNTIME_PROGRAM_H
 #define PNT_RUNTIME_PROGRAM_H
 
+#include "base/map.h"
+#include "front/front.h"
 #include "passes/passes.h"
 #include "runtime/bundle.h"
 #include "runtime/device.h"
@@ -24,6 +26,7 @@ typedef struct pnt_region_state {
 } pnt_region_state;
 
 struct pnt_kernel {
+  pnt_kernel *next; /* of its program */
   pnt_program *program;
   pnt_device *device;
   const ir_summary *summary;
@@ -42,10 +45,18 @@ struct pnt_program {
   pnt_pass_options options;
   pnt_specialize specialize;
   bool never_compile;
-  pnt_bundle bundle; /* it does not change once the program is made */
-  pnt_kernel *kernels;
-  int kernel_count;
+  pnt_bundle bundle;         /* it does not change once the program is made */
+  const pnt_cuda_file *cuda; /* NULL for OKL source */
+  pnt_names names;           /* of the kernels that it lists */
+
+  pthread_mutex_t lock; /* for `ctx` and these two, which grow when a kernel of CUDA source is first asked for */
+  _Atomic(pnt_kernel *) kernels; /* it may be read without the lock */
+  pnt_map entries;               /* by each name that has been asked for */
 };
+
+/* Runs under the program's context, and does not return if the source has errors that leave it of no use. */
+void pnt_kernels_add(pnt_program *program, const pnt_front_result *source);
+void pnt_kernels_free(pnt_program *program);
 
 static inline size_t pnt_key_bytes(const pnt_kernel *kernel, int region) {
   return (size_t)pnt_word_count(&kernel->summary->regions.items[region]) * sizeof(int64_t);

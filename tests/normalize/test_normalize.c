@@ -18,7 +18,7 @@ typedef struct job {
 
 static void normalize_last_kernel(pnt_ctx *ctx, void *data) {
   job *j = data;
-  const ir_unit *unit = pnt_front_parse(ctx, &(pnt_front_input){.path = "k.okl", .text = j->text});
+  const ir_unit *unit = pnt_front_read(ctx, &(pnt_front_input){.path = "k.okl", .text = j->text}).unit;
   for (int i = 0; i < unit->functions.count; ++i)
     if (unit->functions.items[i]->is_kernel) j->pure = pnt_normalize(ctx, unit->functions.items[i]);
   pnt_ir_verify(ctx, &j->pure->body, &j->pure->params, IR_FORM_PURE, "normalize");

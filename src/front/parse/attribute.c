@@ -1,5 +1,6 @@
 /* Attributes. They are parsed into a list wherever they stand; whatever follows takes those that it understands, and
  * the rest are reported with the place where they belong. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 static const struct {
@@ -28,6 +29,10 @@ static const struct {
     [AT_UNROLL] = {"#pragma unroll", "a loop"},
     [AT_ALIGNED] = {"an alignment", "a variable, a member, a struct or a typedef"},
     [AT_PACKED] = {"'packed'", "a whole struct or union"},
+    [AT_DEVICE] = {"__device__", "a declaration"},
+    [AT_CONSTANT_MEMORY] = {"__constant__", "a variable"},
+    [AT_CONSTEXPR] = {"constexpr", "a declaration"},
+    [AT_LAUNCH_BOUNDS] = {"__launch_bounds__", "a kernel"},
 };
 
 enum { MAX_LANES = 64, MAX_UNROLL = 1 << 16, MAX_DIMS = 32, DEFAULT_ALIGNMENT = 16 };
@@ -309,10 +314,10 @@ void pnt_parse_attributes(parser *p, attributes *list) {
   for (;;) {
     keyword k = keyword_of(p, peek(p));
     if (peek(p)->kind == PNT_TOKEN_PRAGMA) parse_pragma(p, list);
-    else if (at(p, "@")) parse_at_attribute(p, list);
+    else if (at(p, "@") && !p->cuda) parse_at_attribute(p, list);
     else if (k == KW_ATTRIBUTE) parse_gnu_attribute(p, list);
     else if (k == KW_ALIGNAS) parse_alignas(p, list);
-    else break;
+    else if (!p->cuda || !pnt_cuda_parse_attribute(p, list)) break;
   }
   ascend(p);
 }

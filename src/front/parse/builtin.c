@@ -34,10 +34,11 @@ static const struct {
 };
 
 /* As in C, sqrt works on double and sqrtf on float, while isnan takes either. */
-static bool find_meaning(const char *name, meaning *found) {
+static bool find_meaning(const parser *p, const char *name, meaning *found) {
   for (int i = 0; i < IR_BUILTIN_COUNT; ++i) {
     const ir_builtin_info *info = pnt_builtin_info((ir_builtin)i);
     if (info->name[0] != name[0] || info->signature == IR_SIG_LOWERED) continue;
+    if (p->cuda && (info->signature == IR_SIG_BITS || i > IR_PRINTF)) continue;
     size_t length = strlen(info->name);
     if (strncmp(info->name, name, length) != 0) continue;
     bool has_suffix = info->signature <= IR_SIG_FLOAT_OUT && info->signature != IR_SIG_FLOAT_TEST;
@@ -70,10 +71,16 @@ static operand check_maths(parser *p, const pnt_token *name, meaning m, const op
   const ir_type *integer = pnt_type_scalar(IR_I32), *type = integer;
   ir_expr *args[3] = {0};
   int generic = signature_kind == IR_SIG_FLOAT_INT || signature_kind == IR_SIG_FLOAT_OUT ? 1 : given->count;
+  bool are_floats = true;
   for (int i = 0; i < generic; ++i) {
     args[i] = (signature_kind == IR_SIG_BITS ? pnt_operand_integer : pnt_operand_number)(p, given->items[i], what);
     type = pnt_type_common(type, args[i]->type);
+    are_floats &= args[i]->type->kind == IR_F32;
   }
+  /* In C++, sqrt has an overload for float; CUDA's min of reals is fmin. */
+  if (p->cuda && m.kind == IR_F64 && are_floats) m.kind = IR_F32;
+  if (p->cuda && pnt_type_is_float(type) && (m.builtin == IR_MIN || m.builtin == IR_MAX))
+    m.builtin = m.builtin == IR_MIN ? IR_FMIN : IR_FMAX;
   if (m.kind != IR_VOID && !(m.builtin == IR_ABS && pnt_type_is_float(type))) type = pnt_type_scalar(m.kind);
   if (signature_kind == IR_SIG_FLOAT_TEST && !pnt_type_is_float(type)) type = pnt_type_scalar(IR_F64);
   for (int i = 0; i < generic; ++i) args[i] = pnt_expr_cast(p->ctx, type, args[i]);
@@ -200,8 +207,7 @@ static operand parse_offsetof(parser *p, pnt_loc loc) {
 }
 
 /* make_float3(x, y, z) */
-static operand parse_make_vector(parser *p, const pnt_token *name, const ir_type *type) {
-  operands given = pnt_parse_arguments(p);
+static operand make_vector(parser *p, const pnt_token *name, const ir_type *type, operands given) {
   if (!pnt_check_argument_count(p, name, given.count, type->record->fields.count))
     return pnt_operand_poison(p, name->loc);
   ir_expr *args[4] = {0};
@@ -237,26 +243,46 @@ static bool parse_special_real(parser *p, const pnt_token *name, operand *result
   return false;
 }
 
-static operand parse_function(parser *p, const pnt_token *name, meaning m) {
+static const ir_type *vector_made_by(parser *p, const pnt_token *name) {
+  static const char make[] = "make_";
+  return strncmp(name->text, make, sizeof make - 1) == 0 ? pnt_predefined_vector(p, name->text + sizeof make - 1)
+                                                         : NULL;
+}
+
+bool pnt_builtin_takes_values(parser *p, const pnt_token *name) {
+  meaning m = {0};
+  return vector_made_by(p, name) ||
+         (find_meaning(p, name->text, &m) && pnt_builtin_info(m.builtin)->signature != IR_SIG_SPECIAL);
+}
+
+static operand check_function(parser *p, const pnt_token *name, meaning m, const operands *given) {
   const ir_builtin_info *info = pnt_builtin_info(m.builtin);
+  if (!pnt_check_argument_count(p, name, given->count, info->arity)) return pnt_operand_poison(p, name->loc);
+  if (m.builtin == IR_TEAM_SCAN) return check_scan(p, name, given);
+  return info->signature == IR_SIG_ATOMIC ? check_atomic_call(p, name, m.builtin, given)
+                                          : check_maths(p, name, m, given);
+}
+
+operand pnt_check_builtin(parser *p, const pnt_token *name, const operands *given) {
+  meaning m = {0};
+  return find_meaning(p, name->text, &m) ? check_function(p, name, m, given)
+                                         : make_vector(p, name, vector_made_by(p, name), *given);
+}
+
+static operand parse_function(parser *p, const pnt_token *name, meaning m) {
   pnt_level_check_call(p, m.builtin, name->loc);
   if (m.builtin == IR_PRINTF) return pnt_parse_printf(p, name);
   if (m.builtin == IR_TEAM_ALLOC || m.builtin == IR_THREAD_ALLOC) return parse_allocation(p, name, m.builtin);
   operands given = pnt_parse_arguments(p);
-  if (!pnt_check_argument_count(p, name, given.count, info->arity)) return pnt_operand_poison(p, name->loc);
-  if (m.builtin == IR_TEAM_SCAN) return check_scan(p, name, &given);
-  return info->signature == IR_SIG_ATOMIC ? check_atomic_call(p, name, m.builtin, &given)
-                                          : check_maths(p, name, m, &given);
+  return check_function(p, name, m, &given);
 }
 
 bool pnt_parse_builtin(parser *p, const pnt_token *name, operand *result) {
-  static const char make[] = "make_";
   meaning m = {0};
-  const ir_type *vector =
-      strncmp(name->text, make, sizeof make - 1) == 0 ? pnt_predefined_vector(p, name->text + sizeof make - 1) : NULL;
-  if (vector) *result = parse_make_vector(p, name, vector);
-  else if (find_meaning(name->text, &m)) *result = parse_function(p, name, m);
+  const ir_type *vector = vector_made_by(p, name);
+  if (vector) *result = make_vector(p, name, vector, pnt_parse_arguments(p));
+  else if (find_meaning(p, name->text, &m)) *result = parse_function(p, name, m);
   else if (spells(name, "offsetof") || spells(name, "__builtin_offsetof")) *result = parse_offsetof(p, name->loc);
-  else return parse_special_real(p, name, result) || pnt_parse_vector_function(p, name, result);
+  else return parse_special_real(p, name, result) || (!p->cuda && pnt_parse_vector_function(p, name, result));
   return true;
 }

@@ -1,4 +1,5 @@
 /* What an operand becomes in its context: a value, a condition, something stored, something referred to. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 operand pnt_operand_poison(parser *p, pnt_loc loc) {
@@ -68,7 +69,7 @@ operand pnt_operand_stored(parser *p, operand o) {
 ir_expr *pnt_operand_discarded(parser *p, operand o) {
   if (o.symbol && o.symbol->constant) return pnt_expr_at(p->ctx, o.symbol->constant, o.loc);
 
-  if (o.expr->type->kind != IR_ARRAY) return o.expr;
+  if (o.expr->type->kind != IR_ARRAY) return p->cuda ? pnt_cuda_fold(p, o.expr) : o.expr;
   o = pnt_operand_stored(p, o);
   if (o.expr->type->kind != IR_ARRAY) return o.expr;
   return pnt_expr_address(p->ctx, pnt_expr_index(p->ctx, o.expr, pnt_expr_int(p->ctx, 0)));
@@ -117,7 +118,7 @@ bool pnt_loses_const(const ir_type *to, const ir_type *from) {
 }
 
 ir_expr *pnt_operand_convert(parser *p, operand o, const ir_type *type, const char *what) {
-  ir_expr *value = pnt_operand_value(p, o);
+  ir_expr *value = pnt_operand_value(p, p->cuda ? pnt_cuda_convert(p, o, type) : o);
   const ir_type *from = value->type;
   bool fits = pnt_type_is_number(type) ? pnt_type_is_number(from) || (type->kind == IR_BOOL && from->kind == IR_POINTER)
               : type->kind == IR_POINTER ? pnt_pointers_agree(&(ir_expr){.kind = IR_VAR, .type = type}, value)
@@ -131,6 +132,7 @@ ir_expr *pnt_operand_convert(parser *p, operand o, const ir_type *type, const ch
 
 ir_expr *pnt_operand_bind(parser *p, operand o, const ir_type *type, const char *what) {
   const ir_type *pointer = pnt_type_pointer(p->ctx, type);
+  if (p->cuda) o = pnt_cuda_lvalue(p, o);
   if (!o.is_lvalue || !pnt_type_equal(o.expr->type, type)) {
     if (!type->is_const)
       return pnt_operand_error(p, o.loc, "%s refers to '%s', so it needs a variable or an element of that type", what,

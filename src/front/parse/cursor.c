@@ -4,12 +4,14 @@
 #include <ctype.h>
 
 bool pnt_parse_error(parser *p, pnt_loc loc, const char *format, ...) {
+  if (p->cuda) pnt_stop_on_errors(p->ctx);
   if (p->is_muted || p->is_lost) return false;
   va_list args;
   va_start(args, format);
   const char *message = pnt_vformat(p->ctx, format, args);
   va_end(args);
   pnt_error_at(p->ctx, loc, "%s", message);
+  if (p->cuda) pnt_stop_on_errors(p->ctx);
   p->is_muted = true;
   return true;
 }

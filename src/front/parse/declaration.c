@@ -1,9 +1,11 @@
 /* Declarations of variables and typedefs, at file scope and in blocks. */
 #include "base/checked.h"
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 /* An unknown name starts a declaration if what follows could be nothing else: `real x` or `real *x =`. */
 bool pnt_starts_declaration(parser *p) {
+  if (p->cuda) return pnt_cuda_starts_declaration(p);
   if (pnt_starts_type(p, 0) || keyword_of(p, peek(p)) == KW_STATIC_ASSERT) return true;
   if (!is_identifier(p, peek(p)) || pnt_scope_find(p, peek(p))) return false;
   int ahead = 1;
@@ -46,7 +48,7 @@ void pnt_apply_access_attributes(parser *p, symbol *s, const specifiers *spec, c
                     s->dim->numbers.count);
 }
 
-static symbol *declare_typedef(parser *p, const specifiers *spec, const declarator *d) {
+symbol *pnt_declare_typedef(parser *p, const specifiers *spec, const declarator *d) {
   if (d->signature || d->is_reference) pnt_parse_error(p, d->loc, "a typedef cannot name a function or reference type");
   symbol *s = pnt_scope_word(p, d->name->text)->ordinary;
   bool repeats = s && s->scope == p->scope && s->kind == SYMBOL_TYPE && pnt_type_equal(s->type, d->type) &&
@@ -59,10 +61,10 @@ static symbol *declare_typedef(parser *p, const specifiers *spec, const declarat
   return s;
 }
 
-static bool is_constant(const ir_expr *value) {
+bool pnt_is_constant_value(const ir_expr *value) {
   if (value->kind != IR_AGGREGATE) return value->kind == IR_INT || value->kind == IR_FLOAT;
   for (int i = 0; i < value->count; ++i)
-    if (!is_constant(value->args[i])) return false;
+    if (!pnt_is_constant_value(value->args[i])) return false;
   return true;
 }
 
@@ -107,7 +109,7 @@ static ir_expr *parse_initial_value(parser *p, ir_var *var, const declarator *d)
   ir_expr *value = pnt_parse_initializer(p, var->type);
   if (var->type->kind == IR_ARRAY && value->type->kind == IR_ARRAY)
     var->type = pnt_type_array(p->ctx, var->type->base, value->type->count);
-  if (var->storage == IR_CONSTANT && !is_constant(value))
+  if (var->storage == IR_CONSTANT && !pnt_is_constant_value(value))
     pnt_parse_error(p, loc, "the initializer of a file-scope or static variable must be made of constants");
   return value;
 }
@@ -128,7 +130,7 @@ static symbol *declare_variable(parser *p, const specifiers *spec, const declara
     pnt_parse_error(p, d->loc, "'%s' needs an initializer", var->name);
   if (var->storage != IR_EXTERN_SHARED)
     pnt_require_complete(p, var->type, d->loc, pnt_format(p->ctx, "'%s'", var->name));
-  if (value && pnt_type_is_number(type) && type->is_const && !type->is_volatile && is_constant(value))
+  if (value && pnt_type_is_number(type) && type->is_const && !type->is_volatile && pnt_is_constant_value(value))
     s->constant = value;
   var->init = value;
   if (var->storage == IR_CONSTANT || !p->out) return s;
@@ -141,6 +143,10 @@ static symbol *declare_variable(parser *p, const specifiers *spec, const declara
 /* declaration := specifiers [declarator ['=' initializer] (',' ...)*] ';' | specifiers declarator block | static-assert
  */
 void pnt_parse_declaration(parser *p, attributes leading) {
+  if (p->cuda) {
+    pnt_cuda_parse_declaration(p, leading);
+    return;
+  }
   if (keyword_of(p, peek(p)) == KW_STATIC_ASSERT) {
     pnt_attributes_finish(p, &leading);
     pnt_parse_static_assert(p);
@@ -159,7 +165,7 @@ void pnt_parse_declaration(parser *p, attributes leading) {
       if (pnt_parse_function(p, &d)) return;
       continue;
     }
-    symbol *s = spec.storage == KW_TYPEDEF ? declare_typedef(p, &spec, &d) : declare_variable(p, &spec, &d);
+    symbol *s = spec.storage == KW_TYPEDEF ? pnt_declare_typedef(p, &spec, &d) : declare_variable(p, &spec, &d);
     if (pnt_type_is_variable(d.type)) pnt_level_add_fence(p, d.name->text);
     s->is_poisoned = p->is_muted;
     pnt_attributes_finish(p, &d.attributes);

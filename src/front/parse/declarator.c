@@ -1,6 +1,7 @@
 /* Declarators. One is read into a list of steps that lead from the name outwards; applied in reverse to the type of the
  * specifiers, they give the declared type. */
 #include "base/checked.h"
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 typedef struct step {
@@ -64,7 +65,13 @@ static void parse_steps(parser *p, declarator *d, declarator_form form, steps *l
     ascend(p);
     return;
   }
-  if (at_group(p, form)) {
+  const pnt_token *function = p->cuda ? pnt_cuda_function_name(p) : NULL;
+  /* In C++, `T x(...)` gives a variable its value, unless the outline took it for a function. */
+  bool takes_value = p->cuda && !function && form == DECLARATOR_NAMED && !at(p, "(");
+  if (function) {
+    d->name = function;
+    d->loc = function->loc;
+  } else if (at_group(p, form)) {
     advance(p);
     parse_steps(p, d, form, list);
     pnt_parse_expect(p, ")");
@@ -72,7 +79,7 @@ static void parse_steps(parser *p, declarator *d, declarator_form form, steps *l
     d->name = pnt_parse_name(p, "a name");
     if (d->name) d->loc = d->name->loc;
   }
-  while (at(p, "[") || at(p, "(")) {
+  while (at(p, "[") || (at(p, "(") && !takes_value)) {
     step s = {.kind = STEP_FUNCTION, .loc = peek(p)->loc};
     if (at(p, "[")) s = parse_array_suffix(p, d);
     else s.signature = pnt_parse_parameters(p);
@@ -100,6 +107,7 @@ static bool can_go_first(const parser *p, ir_expr *extent) {
 static ir_expr *runtime_extent(parser *p, const step *s, const declarator *d, declarator_form form) {
   ir_expr *value = s->extent;
   const char *name = d->name ? d->name->text : "array";
+  if (p->cuda) return pnt_cuda_extent(p, value, s->loc);
   if (form == DECLARATOR_MEASURED) return value;
   if (form == DECLARATOR_ABSTRACT && !can_go_first(p, value)) {
     pnt_parse_error(
@@ -182,7 +190,9 @@ declarator pnt_parse_declarator(parser *p, const specifiers *spec, declarator_fo
     pnt_parse_error(p, d.loc, "this type has more than %d levels of pointers and arrays", MAX_TYPE_DEPTH);
     return d;
   }
-  for (int i = list.count - 1; i >= 0; --i) apply_step(p, &d, &list.items[i], i == 0, form);
+  bool gives_reference =
+      p->cuda && list.count > 1 && list.items[0].kind == STEP_FUNCTION && list.items[1].kind == STEP_REFERENCE;
+  for (int i = list.count - 1; i >= 0; --i) apply_step(p, &d, &list.items[i], i <= gives_reference, form);
   if (form == DECLARATOR_PARAMETER && d.type->kind == IR_ARRAY && !d.is_reference)
     d.type = pnt_type_pointer(p->ctx, d.type->base);
   return d;

@@ -1,4 +1,5 @@
 /* The grammar of expressions. What each operator accepts and gives is in typing.c. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 static operand parse_cast(parser *p);
@@ -51,7 +52,7 @@ static operand parse_string_literal(parser *p) {
   return (operand){.expr = string, .loc = loc, .is_literal = true};
 }
 
-static operand variable(parser *p, const symbol *s, pnt_loc loc) {
+operand pnt_operand_variable(parser *p, const symbol *s, pnt_loc loc) {
   ir_expr *expr = pnt_expr_var(p->ctx, s->var);
   expr->loc = loc;
   if (s->is_iterator) expr->type = pnt_type_qualified(p->ctx, expr->type, true, false);
@@ -89,12 +90,14 @@ static operand parse_name(parser *p) {
   p->is_muted |= s->is_poisoned;
   if (s->kind == SYMBOL_FUNCTION) return pnt_parse_call(p, s, name);
   if (s->kind == SYMBOL_CONSTANT) return rvalue(pnt_expr_at(p->ctx, s->constant, name->loc), name->loc);
-  return variable(p, s, name->loc);
+  return pnt_operand_variable(p, s, name->loc);
 }
 
 /* primary := constant | string+ | name | name '(' arguments ')' | conversion | '(' expression ')' */
 static operand parse_primary(parser *p) {
   const pnt_token *token = peek(p);
+  operand extended = {0};
+  if (p->cuda && pnt_cuda_parse_primary(p, &extended)) return extended;
   if (token->kind == PNT_TOKEN_NUMBER || token->kind == PNT_TOKEN_CHAR) {
     int errors = p->ctx->error_count;
     ir_expr *value = pnt_token_constant(p->ctx, advance(p));
@@ -126,6 +129,7 @@ static operand increment(parser *p, ir_expr_kind kind, const pnt_token *op, oper
 static bool parse_suffix(parser *p, operand *o) {
   const pnt_token *token = peek(p);
   if (token->kind != PNT_TOKEN_PUNCT) return false;
+  if (p->cuda && pnt_cuda_parse_suffix(p, o)) return true;
   if (consume(p, "[")) {
     *o = pnt_check_index(p, *o, pnt_parse_expression(p));
     pnt_parse_expect(p, "]");
@@ -157,6 +161,7 @@ static operand parse_postfix(parser *p, const ir_type *literal, pnt_loc loc) {
 
 /* `(real(x) * y)` holds a conversion, not a type name; `(real (*)[n])` is one. */
 static bool at_parenthesized_type(parser *p) {
+  if (p->cuda) return pnt_cuda_at_parenthesized_type(p);
   if (!at(p, "(") || !pnt_starts_type(p, 1)) return false;
   keyword k = keyword_of(p, peek_at(p, 1));
   if (k > KW_UNSIGNED || !spells(peek_at(p, 2), "(")) return true;
@@ -219,10 +224,13 @@ static bool at_cast_to_unknown(parser *p) {
 static operand parse_cast(parser *p) {
   if (!at_parenthesized_type(p) && !at_cast_to_unknown(p)) return parse_unary(p);
   pnt_parse_descend(p);
-  pnt_loc loc = advance(p)->loc;
-  const ir_type *type = pnt_parse_type_name(p);
-  pnt_parse_expect(p, ")");
-  operand o = at(p, "{") ? parse_postfix(p, type, loc) : pnt_check_cast(p, type, parse_cast(p), loc);
+  operand o = {0};
+  if (!p->cuda || !pnt_cuda_parse_reference_cast(p, parse_cast, &o)) {
+    pnt_loc loc = advance(p)->loc;
+    const ir_type *type = pnt_parse_type_name(p);
+    pnt_parse_expect(p, ")");
+    o = at(p, "{") ? parse_postfix(p, type, loc) : pnt_check_cast(p, type, parse_cast(p), loc);
+  }
   ascend(p);
   return o;
 }
@@ -257,7 +265,7 @@ static operand parse_binary(parser *p, int precedence) {
   operand left = parse_cast(p);
   for (;;) {
     const binary_operator *o = find_operator(peek(p), "");
-    if (!o || o->precedence < precedence) break;
+    if (!o || o->precedence < precedence || (p->cuda && pnt_cuda_closes_arguments(p))) break;
     const pnt_token *token = advance(p);
     pnt_parse_descend(p);
     earlier_operand earlier = {p->earlier, left.expr};
@@ -294,7 +302,7 @@ operand pnt_parse_assignment(parser *p) {
   if (!o && !at(p, "=")) return target;
   const pnt_token *token = advance(p);
   pnt_parse_descend(p);
-  operand value = pnt_parse_assignment(p);
+  operand value = p->cuda ? pnt_cuda_parse_value(p, target.expr->type) : pnt_parse_assignment(p);
   ascend(p);
   return pnt_check_store(p, IR_STORE, o ? o->op : IR_NO_OP, token, target, value);
 }

@@ -3,6 +3,7 @@
  * No type in a function's signature has a run-time extent, so that a call can be inlined by substitution, and a kernel
  * takes plain buffers. `float a[n][m]` arrives as a `float *`; the body begins by declaring the extent, and sees `a`
  * through a cast. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 /* The type with every array level that has a run-time extent, and all levels above that, taken out. */
@@ -19,6 +20,7 @@ static void parse_parameter(parser *p, signature *sig) {
     pnt_parse_error(p, spec.loc, "a parameter cannot be 'typedef', 'static' or 'extern'");
   declarator d = pnt_parse_declarator(p, &spec, DECLARATOR_PARAMETER);
   if (!d.is_reference && !pnt_require_complete(p, d.type, d.loc, "a parameter")) d.type = pnt_type_scalar(IR_I32);
+  int default_at = p->cuda && consume(p, "=") ? pnt_cuda_skip_default(p) : 0;
   if (at(p, "=")) pnt_parse_abandon(p, peek(p)->loc, "default arguments are not supported");
   const ir_type *type = d.is_reference ? pnt_type_pointer(p->ctx, d.type) : d.type;
   const char *name = d.name ? d.name->text : pnt_format(p->ctx, "argument%d", sig->vars.count + 1);
@@ -39,7 +41,7 @@ static void parse_parameter(parser *p, signature *sig) {
   }
   s->is_poisoned = p->is_muted;
   pnt_attributes_finish(p, &d.attributes);
-  pnt_push(p->ctx, &sig->parameters, (parameter){d.type, d.is_reference});
+  pnt_push(p->ctx, &sig->parameters, (parameter){d.type, d.is_reference, default_at});
   pnt_push(p->ctx, &sig->vars, var);
 }
 
@@ -161,7 +163,7 @@ static void declare_views(parser *p, const signature *sig) {
   }
 }
 
-static void check_jumps(parser *p) {
+void pnt_check_jumps(parser *p) {
   for (int i = 0; i < p->jumps.count; ++i) {
     const jump *j = &p->jumps.items[i];
     p->is_muted = j->label->word->is_excused;
@@ -192,7 +194,7 @@ static void parse_function_body(parser *p, ir_function *function, const declarat
   advance(p);
   pnt_parse_block_items(p);
   pnt_scope_close(p);
-  check_jumps(p);
+  pnt_check_jumps(p);
   p->is_muted = p->levels_unknown || errors != p->ctx->error_count;
   if (function->is_kernel && !p->has_outer)
     pnt_parse_error(p, d->loc,
@@ -226,11 +228,10 @@ bool pnt_parse_function(parser *p, const declarator *d) {
 }
 
 /* unit := (declaration | ';')* */
-ir_unit *pnt_front_parse(pnt_ctx *ctx, const pnt_front_input *input) {
-  pnt_tokens tokens = pnt_preprocess(ctx, input);
-  /* After a missing include or a broken macro, most of what the parser would say is noise. */
-  pnt_stop_on_errors(ctx);
-  parser state = {.ctx = ctx, .tokens = tokens.items, .last = tokens.count - 1, .extents = EXTENT_CONSTANT};
+ir_unit *pnt_parse_unit(pnt_ctx *ctx, const pnt_tokens *tokens) {
+  shared_types types = {0};
+  parser state = {
+      .ctx = ctx, .tokens = tokens->items, .last = tokens->count - 1, .types = &types, .extents = EXTENT_CONSTANT};
   parser *p = &state;
   while (!at_end(p)) {
     int start = p->position;
@@ -242,7 +243,6 @@ ir_unit *pnt_front_parse(pnt_ctx *ctx, const pnt_front_input *input) {
     pnt_parse_recover(p, start);
   }
   ir_unit *unit = pnt_new(ctx, ir_unit);
-  pnt_tokens_digest(&tokens, unit->digest);
   for (int i = 0; i < p->functions.count; ++i) {
     const symbol *s = p->functions.items[i];
     p->is_muted = s->is_poisoned || s->word->is_excused || s->word->function != s;

@@ -3,7 +3,9 @@
  * Errors do not cascade, by two rules. A semantic error *mutes* the rest of its statement or declarator, and gives a
  * harmless stand-in, so that callers need not test for it; a name whose declaration was wrong is *poisoned*, and mutes
  * every statement that uses it. A syntax error makes the parser *lost*: the input seems to end, every rule returns, and
- * the nearest list of statements or declarations finds its place again. */
+ * the nearest list of statements or declarations finds its place again.
+ *
+ * It reads the kernels of CUDA and HIP files too, with the help of ../cuda. There the first error is the last. */
 #ifndef PNT_FRONT_PARSE_PARSER_H
 #define PNT_FRONT_PARSE_PARSER_H
 
@@ -43,6 +45,7 @@ typedef enum keyword {
   KW_IGNORED, /* inline, register and the like */
   KW_ALIGNAS,
   KW_ATTRIBUTE,
+  KW_CUDA,             /* __device__, constexpr and the like, which are read as attributes */
   KW_UNSUPPORTED_TYPE, /* the last that can start a declaration */
   KW_SIZEOF,
   KW_ALIGNOF,
@@ -80,6 +83,7 @@ typedef struct word {
 typedef struct parameter {
   const ir_type *type; /* as declared, with an array turned into a pointer */
   bool is_reference;
+  int default_at; /* the token at which its default argument starts, else 0 */
 } parameter;
 
 typedef struct signature {
@@ -90,7 +94,16 @@ typedef struct signature {
   const attribute *scratch_hint; /* @shared or @exclusive on a parameter, which only a helper may have */
 } signature;
 
-typedef enum symbol_kind { SYMBOL_VARIABLE, SYMBOL_CONSTANT, SYMBOL_TYPE, SYMBOL_FUNCTION, SYMBOL_TAG } symbol_kind;
+typedef enum symbol_kind {
+  SYMBOL_VARIABLE,
+  SYMBOL_CONSTANT,
+  SYMBOL_TYPE,
+  SYMBOL_FUNCTION,
+  SYMBOL_TAG,
+  SYMBOL_SPACE, /* this and the following are C++'s */
+  SYMBOL_OVERLOADS,
+  SYMBOL_TEMPLATE
+} symbol_kind;
 
 struct symbol {
   symbol_kind kind;
@@ -113,6 +126,9 @@ struct symbol {
   ir_function *function;
   const signature *signature;
   pnt_loc first_call;
+
+  struct space *members;       /* SPACE, and the TAG of an enum */
+  struct overloads *overloads; /* OVERLOADS, TEMPLATE */
 };
 
 /* ---- Attributes ---- */
@@ -140,7 +156,11 @@ typedef enum attribute_kind {
   AT_BARRIER,
   AT_UNROLL, /* this and the following are not spelled with @ */
   AT_ALIGNED,
-  AT_PACKED
+  AT_PACKED,
+  AT_DEVICE,
+  AT_CONSTANT_MEMORY,
+  AT_CONSTEXPR,
+  AT_LAUNCH_BOUNDS
 } attribute_kind;
 
 typedef PNT_LIST(attribute *) attributes;
@@ -208,6 +228,12 @@ typedef struct earlier_operand {
   const ir_expr *expr;
 } earlier_operand;
 
+/* What all the parsers of one kernel share. */
+typedef struct shared_types {
+  pnt_map records; /* ir_record to record_facts */
+  pnt_map vectors; /* float4 and its kin, by name */
+} shared_types;
+
 typedef struct parser {
   pnt_ctx *ctx;
   const pnt_token *tokens;
@@ -216,9 +242,8 @@ typedef struct parser {
   int nesting; /* of the rules that are running */
   int chain;   /* the longest run of left-associative operators in the expression so far */
 
-  pnt_map words;            /* by their interned text */
-  pnt_map records;          /* ir_record to record_facts */
-  pnt_map vectors;          /* float4 and its kin, by name */
+  pnt_map words; /* by their interned text */
+  shared_types *types;
   PNT_LIST(symbol *) bound; /* all that is in scope, outermost first */
   int scope;
 
@@ -233,6 +258,13 @@ typedef struct parser {
   bool has_outer;
   bool levels_unknown; /* an error in this function may have hidden a parallel loop */
   bool in_dim;
+
+  struct cuda_unit *cuda;      /* NULL in OKL, which uses none of the following */
+  const struct entity *entity; /* the declaration that is being read */
+  struct space *space;         /* where names that are not local are looked for */
+  pnt_map parsed_names;        /* by their first token */
+  int argument_start;          /* of the template argument that is being read, else 0 */
+  int half_closed;             /* a `>>` whose first half has been read */
 } parser;
 
 /* cursor.c: tokens and errors */
@@ -345,12 +377,28 @@ typedef struct record_facts {
   int depth;
   bool is_begun, is_anonymous, is_poisoned, has_const;
   pnt_map members; /* by name: the ir_field that is that member, or the anonymous one that holds it */
+
+  /* C++ */
+  struct space *scope;            /* its members that are not data */
+  const struct overloads *origin; /* the template and the arguments that made it, if any */
+  bool is_empty, is_library, has_constructor;
 } record_facts;
+
+/* The members of a record being defined. */
+typedef struct member_list {
+  ir_record *record;
+  PNT_LIST(pnt_loc) locs;
+  PNT_LIST(int) inherited; /* the alignment that a typedef asks for, which packing overrides */
+} member_list;
 
 bool pnt_starts_type(parser *p, int ahead);
 specifiers pnt_parse_specifiers(parser *p, attributes leading);
 const ir_type *pnt_parse_tagged_type(parser *p, specifiers *spec);
 record_facts *pnt_record_facts(parser *p, const ir_record *record);
+const ir_type *pnt_record_new(parser *p, keyword kind, const pnt_token *name, pnt_loc loc);
+/* After its `{`. */
+void pnt_parse_record_body(parser *p, ir_record *record, attributes *layout, specifiers *spec);
+void pnt_parse_member_declaration(parser *p, member_list *members);
 void pnt_record_lay_out(parser *p, ir_record *record);
 /* The field called `name`, or the anonymous member that holds it. NULL after an error. */
 const ir_field *pnt_record_find(parser *p, const ir_type *type, const pnt_token *name);
@@ -367,6 +415,11 @@ void pnt_parse_declaration(parser *p, attributes leading);
 void pnt_parse_static_assert(parser *p);
 /* Takes @restrict, @dim and the hints. */
 void pnt_apply_access_attributes(parser *p, symbol *s, const specifiers *spec, const declarator *d);
+symbol *pnt_declare_typedef(parser *p, const specifiers *spec, const declarator *d);
+/* Whether it is a number, or an array or struct of them. */
+bool pnt_is_constant_value(const ir_expr *value);
+/* At the end of a function. */
+void pnt_check_jumps(parser *p);
 signature *pnt_parse_parameters(parser *p);
 /* Declares the function, and parses its body if one follows. Gives whether one did. */
 bool pnt_parse_function(parser *p, const declarator *d);
@@ -396,6 +449,7 @@ const char *pnt_parse_string(parser *p);
 
 /* Reports an error, and gives the stand-in. */
 operand pnt_operand_error(parser *p, pnt_loc loc, const char *format, ...) PNT_PRINTF(3);
+operand pnt_operand_variable(parser *p, const symbol *s, pnt_loc loc);
 operand pnt_operand_poison(parser *p, pnt_loc loc);
 /* An lvalue: the operand, or a copy of it. */
 operand pnt_operand_stored(parser *p, operand o);
@@ -431,6 +485,9 @@ operand pnt_parse_call(parser *p, symbol *callee, const pnt_token *name);
 operand pnt_parse_dim_index(parser *p, operand base);
 /* Gives false, having consumed nothing, if no built-in function has this name. */
 bool pnt_parse_builtin(parser *p, const pnt_token *name, operand *result);
+/* Whether it names maths, an atomic or make_*; those can also be called on arguments that have been parsed. */
+bool pnt_builtin_takes_values(parser *p, const pnt_token *name);
+operand pnt_check_builtin(parser *p, const pnt_token *name, const operands *given);
 void pnt_suggest_builtins(suggestion *s);
 operand pnt_parse_printf(parser *p, const pnt_token *name);
 /* The atomic built-in that does what `update` does. */

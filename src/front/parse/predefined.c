@@ -22,6 +22,9 @@ static const ir_type *make_vector(parser *p, const char *name, ir_type_kind comp
   static const char *const members[] = {"x", "y", "z", "w"};
   ir_record *record = pnt_new(p->ctx, ir_record);
   record->name = name;
+  /* CUDA aligns a vector of two or four to its size, up to 16 bytes. */
+  int bytes = count * (int)pnt_type_bytes(pnt_type_scalar(component));
+  if (p->cuda && count != 3) record->align = bytes < 16 ? bytes : 16;
   for (int i = 0; i < count; ++i)
     pnt_push(p->ctx, &record->fields, (ir_field){.name = members[i], .type = pnt_type_scalar(component)});
   for (int i = 0; i < count; ++i)
@@ -32,12 +35,15 @@ static const ir_type *make_vector(parser *p, const char *name, ir_type_kind comp
 
 const ir_type *pnt_predefined_vector(parser *p, const char *name) {
   size_t stem = strlen(name) - 1;
-  if (!name[0] || name[stem] < '2' || name[stem] > '4') return NULL;
-  const ir_type *type = pnt_map_get_name(&p->vectors, name, stem + 1);
+  if (!name[0] || name[stem] < (p->cuda ? '1' : '2') || name[stem] > '4') return NULL;
+  size_t sign = name[0] == 'u';
+  if (p->cuda && stem == sign + strlen("longlong") && strncmp(name + sign, "longlong", stem - sign) == 0)
+    return pnt_predefined_vector(p, pnt_format(p->ctx, "%slong%s", sign ? "u" : "", name + stem));
+  const ir_type *type = pnt_map_get_name(&p->types->vectors, name, stem + 1);
   for (int i = 0; !type && i < PNT_COUNT(components); ++i) {
     if (strlen(components[i].name) != stem || strncmp(components[i].name, name, stem) != 0) continue;
     type = make_vector(p, name, components[i].kind, name[stem] - '0');
-    pnt_map_set_name(p->ctx, &p->vectors, name, stem + 1, (void *)type);
+    pnt_map_set_name(p->ctx, &p->types->vectors, name, stem + 1, (void *)type);
   }
   return type;
 }

@@ -1,14 +1,15 @@
 /* Structs, unions and enums. Members are laid out as the host's C compiler does on LP64. */
 #include "base/checked.h"
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 #include <limits.h>
 
 record_facts *pnt_record_facts(parser *p, const ir_record *record) {
-  record_facts *facts = pnt_map_get(&p->records, record);
+  record_facts *facts = pnt_map_get(&p->types->records, record);
   if (!facts) {
     facts = pnt_new(p->ctx, record_facts);
-    pnt_map_set(p->ctx, &p->records, record, facts);
+    pnt_map_set(p->ctx, &p->types->records, record, facts);
   }
   return facts;
 }
@@ -41,13 +42,6 @@ const ir_field *pnt_record_find(parser *p, const ir_type *type, const pnt_token 
   return NULL;
 }
 
-/* The members of a record being defined. */
-typedef struct member_list {
-  ir_record *record;
-  PNT_LIST(pnt_loc) locs;
-  PNT_LIST(int) inherited; /* the alignment that a typedef asks for, which packing overrides */
-} member_list;
-
 static void add_member(parser *p, member_list *members, ir_field field, int inherited, pnt_loc loc) {
   record_facts *facts = pnt_record_facts(p, members->record);
   if (field.type->kind == IR_ARRAY && field.type->count == IR_COUNT_UNKNOWN)
@@ -73,7 +67,7 @@ static void add_member(parser *p, member_list *members, ir_field field, int inhe
 }
 
 /* member-declaration := specifiers [declarator (',' declarator)*] ';' | static-assert */
-static void parse_member_declaration(parser *p, member_list *members) {
+void pnt_parse_member_declaration(parser *p, member_list *members) {
   if (keyword_of(p, peek(p)) == KW_STATIC_ASSERT) {
     pnt_parse_static_assert(p);
     return;
@@ -101,6 +95,7 @@ static void parse_member_declaration(parser *p, member_list *members) {
     pnt_attributes_take(&d.attributes, AT_GLOBAL_PTR);
     pnt_attributes_finish(p, &d.attributes);
     add_member(p, members, (ir_field){d.name->text, d.type, 0, align}, d.align, d.loc);
+    if (p->cuda) pnt_cuda_skip_member_initializer(p, members->record);
   } while (consume(p, ","));
   pnt_parse_expect(p, ";");
 }
@@ -132,7 +127,7 @@ static void name_members(parser *p, const member_list *members) {
 }
 
 /* record-body := '{' member-declaration+ '}' attribute* */
-static void parse_record_body(parser *p, ir_record *record, attributes *layout, specifiers *spec) {
+void pnt_parse_record_body(parser *p, ir_record *record, attributes *layout, specifiers *spec) {
   member_list members = {.record = record};
   record_facts *facts = pnt_record_facts(p, record);
   facts->is_begun = true;
@@ -141,12 +136,15 @@ static void parse_record_body(parser *p, ir_record *record, attributes *layout, 
   p->extents = EXTENT_CONSTANT;
   while (!at(p, "}") && !at_end(p)) {
     p->is_muted = false;
-    if (!consume(p, ";")) parse_member_declaration(p, &members);
+    if (!consume(p, ";")) (p->cuda ? pnt_cuda_parse_member : pnt_parse_member_declaration)(p, &members);
     facts->is_poisoned |= p->is_muted;
   }
   p->extents = extents;
   p->is_muted = was_muted;
   pnt_parse_expect(p, "}");
+  facts->is_empty = p->cuda && record->fields.count == 0;
+  if (facts->is_empty)
+    add_member(p, &members, (ir_field){.name = "nothing", .type = pnt_type_scalar(IR_I8)}, 0, record->loc);
   name_members(p, &members);
   while (keyword_of(p, peek(p)) == KW_ATTRIBUTE) pnt_parse_attributes(p, layout);
   record->is_packed = pnt_attributes_take(layout, AT_PACKED) != NULL;
@@ -184,7 +182,7 @@ static const ir_type *parse_enum_body(parser *p) {
   return pnt_type_scalar(has_large ? IR_U32 : IR_I32);
 }
 
-static const ir_type *new_record(parser *p, keyword kind, const pnt_token *name, pnt_loc loc) {
+const ir_type *pnt_record_new(parser *p, keyword kind, const pnt_token *name, pnt_loc loc) {
   ir_record *record = pnt_new(p->ctx, ir_record);
   *record = (ir_record){.name = name ? name->text : NULL, .is_union = kind == KW_UNION, .align = 1, .loc = loc};
   return pnt_type_struct(p->ctx, record);
@@ -203,7 +201,7 @@ static symbol *find_tag(parser *p, keyword kind, const pnt_token *name) {
   if (kind == KW_ENUM && !defines) pnt_parse_error(p, name->loc, "'enum %s' is not defined", name->text);
   tag = pnt_scope_declare(p, SYMBOL_TAG, name);
   tag->tag_kind = kind;
-  tag->type = kind == KW_ENUM ? pnt_type_scalar(IR_I32) : new_record(p, kind, name, name->loc);
+  tag->type = kind == KW_ENUM ? pnt_type_scalar(IR_I32) : pnt_record_new(p, kind, name, name->loc);
   return tag;
 }
 
@@ -222,8 +220,8 @@ const ir_type *pnt_parse_tagged_type(parser *p, specifiers *spec) {
     if (tag) tag->type = type;
     return type;
   }
-  const ir_type *type = tag ? tag->type : new_record(p, kind, NULL, loc);
-  parse_record_body(p, type->record, &layout, spec);
+  const ir_type *type = tag ? tag->type : pnt_record_new(p, kind, NULL, loc);
+  pnt_parse_record_body(p, type->record, &layout, spec);
   if (!tag) spec->unnamed = type->record;
   return type;
 }

@@ -1,11 +1,14 @@
 /* Keywords and scopes. Each spelling has one `word`, which points at its innermost declaration, so a look-up is one
  * probe of a table; closing a scope puts back what its declarations shadowed. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
-static const struct {
+typedef struct spelling {
   const char *text;
   keyword keyword;
-} keywords[] = {
+} spelling;
+
+static const spelling keywords[] = {
     {"void", KW_VOID},
     {"_Bool", KW_BOOL},
     {"char", KW_CHAR},
@@ -66,13 +69,32 @@ static const struct {
     {"__asm__", KW_UNSUPPORTED},
 };
 
+/* clang-format off */
+static const spelling cuda_keywords[] = {
+    {"bool", KW_BOOL}, {"class", KW_STRUCT}, {"auto", KW_TYPEOF}, {"decltype", KW_TYPEOF}, {"restrict", NOT_KEYWORD},
+    {"typename", KW_IGNORED}, {"mutable", KW_IGNORED}, {"friend", KW_IGNORED},
+    {"constexpr", KW_CUDA}, {"noexcept", KW_CUDA}, {"__global__", KW_CUDA}, {"__device__", KW_CUDA},
+    {"__host__", KW_CUDA}, {"__shared__", KW_CUDA}, {"__constant__", KW_CUDA}, {"__managed__", KW_CUDA},
+    {"__forceinline__", KW_CUDA}, {"__noinline__", KW_CUDA}, {"__launch_bounds__", KW_CUDA}, {"__align__", KW_CUDA},
+    {"__grid_constant__", KW_CUDA}, {"__maxnreg__", KW_CUDA}, {"__declspec", KW_CUDA},
+    {"using", KW_UNSUPPORTED}, {"namespace", KW_UNSUPPORTED}, {"template", KW_UNSUPPORTED}, {"asm", KW_UNSUPPORTED},
+    {"__asm", KW_UNSUPPORTED}, {"new", KW_UNSUPPORTED}, {"delete", KW_UNSUPPORTED}, {"this", KW_UNSUPPORTED},
+    {"throw", KW_UNSUPPORTED}, {"try", KW_UNSUPPORTED},
+};
+/* clang-format on */
+
+static void find_keyword(word *w, const spelling *list, int count) {
+  for (int i = 0; i < count; ++i)
+    if (list[i].text[0] == w->text[0] && strcmp(list[i].text, w->text) == 0) w->keyword = list[i].keyword;
+}
+
 word *pnt_scope_word(parser *p, const char *text) {
   word *w = pnt_map_get(&p->words, text);
   if (w) return w;
   w = pnt_new(p->ctx, word);
   w->text = text;
-  for (int i = 0; i < PNT_COUNT(keywords); ++i)
-    if (keywords[i].text[0] == text[0] && strcmp(keywords[i].text, text) == 0) w->keyword = keywords[i].keyword;
+  find_keyword(w, keywords, PNT_COUNT(keywords));
+  if (p->cuda) find_keyword(w, cuda_keywords, PNT_COUNT(cuda_keywords));
   pnt_map_set(p->ctx, &p->words, text, w);
   return w;
 }
@@ -112,6 +134,7 @@ symbol *pnt_scope_find(parser *p, const pnt_token *name) {
   word *w = pnt_scope_word(p, name->text);
   if (w->ordinary) return w->ordinary->kind == SYMBOL_FUNCTION ? w->function : w->ordinary;
   if (w->tag) return w->tag;
+  if (p->cuda) return pnt_cuda_lookup(p, name);
   if (!w->is_searched) w->builtin = pnt_predefined_symbol(p, w->text);
   w->is_searched = true;
   return w->builtin;

@@ -1,4 +1,5 @@
 /* Declaration specifiers: the part of a declaration that stands before its declarators. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 /* How often each of KW_VOID to KW_UNSIGNED was written. */
@@ -10,6 +11,7 @@ typedef struct tally {
 static bool names_type(const symbol *s) { return s && (s->kind == SYMBOL_TYPE || s->kind == SYMBOL_TAG); }
 
 bool pnt_starts_type(parser *p, int ahead) {
+  if (p->cuda) return pnt_cuda_starts_type(p, ahead);
   const pnt_token *token = peek_at(p, ahead);
   if (token->kind != PNT_TOKEN_NAME) return spells(token, "@");
   keyword k = keyword_of(p, token);
@@ -81,16 +83,18 @@ specifiers pnt_parse_specifiers(parser *p, attributes leading) {
     pnt_parse_attributes(p, &spec.attributes);
     const pnt_token *token = peek(p);
     keyword k = keyword_of(p, token);
-    if (token->kind != PNT_TOKEN_NAME || k > KW_UNSUPPORTED_TYPE) break;
+    if ((token->kind != PNT_TOKEN_NAME && !at(p, "::")) || k > KW_UNSUPPORTED_TYPE) break;
     if (k == NOT_KEYWORD && (spec.type || basic.total)) break;
     if (k != NOT_KEYWORD && k <= KW_TYPEOF && (spec.type || (k > KW_UNSIGNED && basic.total)))
       pnt_parse_error(p, token->loc, "a second type in one declaration; is a ';' missing before it?");
     switch (k) {
-    case NOT_KEYWORD: spec.type = parse_type_alias(p, &spec); break;
+    case NOT_KEYWORD: spec.type = (p->cuda ? pnt_cuda_parse_type : parse_type_alias)(p, &spec); break;
     case KW_STRUCT:
     case KW_UNION:
-    case KW_ENUM: spec.type = pnt_parse_tagged_type(p, &spec); break;
-    case KW_TYPEOF: spec.type = parse_typeof(p); break;
+    case KW_ENUM: spec.type = (p->cuda ? pnt_cuda_parse_tagged_type : pnt_parse_tagged_type)(p, &spec); break;
+    case KW_TYPEOF:
+      spec.type = at(p, "auto") || at(p, "decltype") ? pnt_cuda_parse_type(p, &spec) : parse_typeof(p);
+      break;
     case KW_TYPEDEF:
     case KW_STATIC:
     case KW_EXTERN: set_storage(p, &spec, k); break;

@@ -1,4 +1,5 @@
 /* Statements. Each appends to `p->out`, after whatever variables its expressions needed. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 
 struct cases {
@@ -48,12 +49,14 @@ static void parse_whole_statement(parser *p) {
 ir_block pnt_parse_body(parser *p) {
   ir_block body = {0}, *out = p->out;
   const fence *outer = p->around.fence;
+  struct space *space = p->space;
   pnt_parse_descend(p);
   pnt_scope_open(p);
   p->out = &body;
   if (consume(p, "{")) pnt_parse_block_items(p);
   else parse_whole_statement(p);
   p->out = out;
+  p->space = space;
   p->around.fence = outer;
   pnt_scope_close(p);
   ascend(p);
@@ -301,6 +304,7 @@ static void parse_statement(parser *p, attributes *list) {
   if (barrier && p->around.level >= LEVEL_THREAD)
     pnt_warn_at(p->ctx, barrier->loc,
                 "@barrier inside an @inner loop does nothing; to order threads, end the loop and start another");
+  if (p->cuda && pnt_cuda_parse_statement(p)) return;
   if (k == KW_FOR) {
     parse_for(p, advance(p)->loc, list);
     return;

@@ -1,5 +1,6 @@
 /* C's typing rules for each operator. The IR's builders do the usual conversions and fold constants; this file decides
  * which operands they may be given. */
+#include "front/cuda/hooks.h"
 #include "front/parse/parser.h"
 #include "front/parse/small_vectors.h"
 
@@ -23,6 +24,8 @@ static operand address_of(parser *p, operand o, pnt_loc loc) {
 }
 
 operand pnt_check_unary(parser *p, const pnt_token *op, operand o) {
+  operand overloaded = {0};
+  if (p->cuda && !spells(op, "&") && pnt_cuda_operator(p, op, o, NULL, &overloaded)) return overloaded;
   if (strchr("+-", op->text[0]) && pnt_is_small_vector(p, o.expr->type)) return pnt_small_vector_sign(p, op, o);
   switch (op->text[0]) {
   case '&': return address_of(p, o, op->loc);
@@ -60,6 +63,8 @@ static bool operands_fit(parser *p, ir_op op, const pnt_token *token, const ir_e
 }
 
 operand pnt_check_binary(parser *p, ir_op op, const pnt_token *token, operand left, operand right) {
+  operand overloaded = {0};
+  if (p->cuda && pnt_cuda_operator(p, token, left, &right, &overloaded)) return overloaded;
   if (pnt_small_vector_has_op(p, op, left) || pnt_small_vector_has_op(p, op, right))
     return pnt_small_vector_binary(p, op, token, left, right);
   bool is_logical = op == IR_LOGICAL_AND || op == IR_LOGICAL_OR;
@@ -92,6 +97,10 @@ static bool is_assignable(parser *p, operand target, const pnt_token *token) {
 }
 
 operand pnt_check_store(parser *p, ir_expr_kind kind, ir_op op, const pnt_token *token, operand target, operand value) {
+  operand overloaded = {0};
+  if (p->cuda && strchr(token->text + 1, '=') && pnt_cuda_operator(p, token, target, &value, &overloaded))
+    return overloaded;
+  if (p->cuda) target = pnt_cuda_lvalue(p, target);
   if (target.is_literal) target = pnt_operand_stored(p, target);
   if (!is_assignable(p, target, token)) return pnt_operand_poison(p, target.loc);
   if (token->text[1] == '=' && pnt_small_vector_has_op(p, op, target))
@@ -117,8 +126,8 @@ operand pnt_check_select(parser *p, operand condition, operand if_true, operand 
   ir_expr *test = pnt_operand_condition(p, condition);
   ir_expr *a = pnt_operand_discarded(p, if_true), *b = pnt_operand_discarded(p, if_false);
   if (pnt_type_is_number(a->type) && pnt_type_is_number(b->type)) {
-    const ir_type *type =
-        a->type->kind == IR_BOOL && b->type->kind == IR_BOOL ? a->type : pnt_type_common(a->type, b->type);
+    bool keeps_type = a->type->kind == b->type->kind && (p->cuda || a->type->kind == IR_BOOL);
+    const ir_type *type = keeps_type ? a->type : pnt_type_common(a->type, b->type);
     a = pnt_expr_cast(p->ctx, type, a);
     b = pnt_expr_cast(p->ctx, type, b);
   } else if (!pnt_pointers_agree(a, b) && !pnt_type_equal(a->type, b->type)) {
@@ -133,7 +142,7 @@ operand pnt_check_cast(parser *p, const ir_type *type, operand o, pnt_loc loc) {
     ir_expr *value = pnt_operand_discarded(p, o);
     return rvalue(pnt_expr_cast(p->ctx, type, value), loc);
   }
-  ir_expr *value = pnt_operand_value(p, o);
+  ir_expr *value = pnt_operand_value(p, p->cuda ? pnt_cuda_convert(p, o, type) : o);
   if (type->kind == IR_STRUCT && pnt_type_equal(type, value->type)) return rvalue(value, loc);
   bool mixes =
       (type->kind == IR_POINTER && pnt_type_is_float(value->type)) || (pnt_type_is_float(type) && is_pointer(value));

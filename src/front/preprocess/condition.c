@@ -78,8 +78,11 @@ static value parse_binary(evaluator *e, int lowest, bool is_live);
 static value parse_primary(evaluator *e) {
   const pnt_token *token = e->next;
   if (token->kind == PNT_TOKEN_NAME) {
-    if (pp_is(++e->next, "("))
-      return fail(e, token, pnt_format(e->pp->ctx, "undefined macro '%s' called", token->text));
+    ++e->next;
+    /* In CUDA source it comes from the compiler or a system header, as __has_builtin does, and the answer is no. */
+    for (int depth = 0; e->pp->is_cuda && e->next->kind != PNT_TOKEN_END && (depth || pp_is(e->next, "(")); ++e->next)
+      depth += pp_is(e->next, "(") - pp_is(e->next, ")");
+    if (pp_is(e->next, "(")) return fail(e, token, pnt_format(e->pp->ctx, "undefined macro '%s' called", token->text));
     return truth(pp_is(token, "true"));
   }
   if (token->kind != PNT_TOKEN_NUMBER && token->kind != PNT_TOKEN_CHAR) return unexpected(e, "a value");

@@ -105,11 +105,26 @@ static pnt_token_kind scan_quoted(pp_lexer *lexer) {
   return quote == '"' ? PNT_TOKEN_STRING : PNT_TOKEN_CHAR;
 }
 
+/* R"tag(...)tag". One that is never closed is left to be read as a plain string. */
+static bool scan_raw_string(pp_lexer *lexer) {
+  const char *tag = lexer->at + 1, *end = tag;
+  size_t length = strcspn(tag, "( \n");
+  if (tag[length] != '(') return false;
+  do end = strchr(end + 1, ')');
+  while (end && (strncmp(end + 1, tag, length) != 0 || end[length + 1] != '"'));
+  if (!end) return false;
+  for (end += length + 1; lexer->at < end; ++lexer->at) lexer->line += *lexer->at == '\n';
+  advance(lexer);
+  return true;
+}
+
 static pnt_token_kind scan_name(pp_lexer *lexer) {
   char first = *lexer->at, last = first;
   int length = 0;
   for (; is_letter(*lexer->at) || is_digit(*lexer->at); advance(lexer), ++length) last = *lexer->at;
   if (*lexer->at != '"' && *lexer->at != '\'') return PNT_TOKEN_NAME;
+  if (lexer->is_cpp && last == 'R' && length <= 3 && *lexer->at == '"' && scan_raw_string(lexer))
+    return PNT_TOKEN_STRING;
   bool is_prefix = length == 1 ? strchr("LuU", first) != NULL : length == 2 && first == 'u' && last == '8';
   return is_prefix ? scan_quoted(lexer) : PNT_TOKEN_NAME;
 }
@@ -118,7 +133,8 @@ static pnt_token_kind scan_number(pp_lexer *lexer) {
   for (char last = '0';; advance(lexer)) {
     char c = *lexer->at;
     bool is_sign = (c == '+' || c == '-') && strchr("eEpP", last);
-    if (!is_digit(c) && !is_letter(c) && c != '.' && !is_sign) return PNT_TOKEN_NUMBER;
+    bool is_separator = c == '\'' && lexer->is_cpp && (is_digit(ahead(lexer, 1)) || is_letter(ahead(lexer, 1)));
+    if (!is_digit(c) && !is_letter(c) && c != '.' && !is_sign && !is_separator) return PNT_TOKEN_NUMBER;
     last = c;
   }
 }
@@ -130,7 +146,7 @@ static int punctuator_length(const pp_lexer *lexer) {
   case '<':
   case '>':
     if (second == first) return ahead(lexer, 2) == '=' ? 3 : 2;
-    return second == '=' || (first == '<' && (second == ':' || second == '%')) ? 2 : 1;
+    return second == '=' || (first == '<' && !lexer->is_cpp && (second == ':' || second == '%')) ? 2 : 1;
   case '%':
     if (second == ':') return ahead(lexer, 2) == '%' && ahead(lexer, 3) == ':' ? 4 : 2;
     return second == '=' || second == '>' ? 2 : 1;
@@ -145,7 +161,7 @@ static int punctuator_length(const pp_lexer *lexer) {
   case '!':
   case '=': return second == '=' ? 2 : 1;
   case '#': return second == '#' ? 2 : 1;
-  case ':': return second == '>' ? 2 : 1;
+  case ':': return second == (lexer->is_cpp ? ':' : '>') ? 2 : 1;
   default: return first && strchr("()[]{},;?~@", first);
   }
 }
@@ -164,11 +180,13 @@ static pnt_token_kind scan(pp_lexer *lexer) {
   return PNT_TOKEN_OTHER;
 }
 
-static const char *intern_spliced(pp_state *pp, const char *from, const char *to) {
+/* Without its line splices, and without the separators of a number. */
+static const char *intern_spliced(pp_state *pp, const char *from, const char *to, bool is_number) {
   char *joined = pnt_alloc(pp->ctx, (size_t)(to - from), 1);
   size_t length = 0;
   uint32_t line = 0;
-  for (; from < to; from = skip_splices(from + 1, &line)) joined[length++] = *from;
+  for (; from < to; from = skip_splices(from + 1, &line))
+    if (!is_number || *from != '\'') joined[length++] = *from;
   return pnt_pp_intern(pp, joined, length);
 }
 
@@ -176,9 +194,11 @@ pnt_token pnt_pp_lex(pp_state *pp, pp_lexer *lexer) {
   pnt_pp_peek(pp, lexer);
   pnt_token token = {.after_space = lexer->after_space, .starts_line = lexer->starts_line, .loc = here(lexer)};
   const char *from = lexer->at;
+  lexer->is_cpp = pp->is_cuda;
   token.kind = scan(lexer);
-  token.text = lexer->line == token.loc.line ? pnt_pp_intern(pp, from, (size_t)(lexer->at - from))
-                                             : intern_spliced(pp, from, lexer->at);
+  bool is_number = token.kind == PNT_TOKEN_NUMBER && pp->is_cuda;
+  token.text = lexer->line == token.loc.line && !is_number ? pnt_pp_intern(pp, from, (size_t)(lexer->at - from))
+                                                           : intern_spliced(pp, from, lexer->at, is_number);
   lexer->after_space = lexer->starts_line = false;
   return token;
 }

@@ -45,12 +45,13 @@ static pnt_loc last_visible(pnt_loc end) {
   return end;
 }
 
-pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input) {
+pnt_preprocessed pnt_preprocess_source(pnt_ctx *ctx, const pnt_front_input *input) {
   pp_state pp = {.ctx = ctx, .input = input};
   pnt_tokens out = {0};
+  pnt_pp_open_main(&pp);
+  pnt_pp_choose_language(&pp);
   for (const char *const *define = input->defines; define && *define; ++define) pnt_pp_define_option(&pp, *define);
 
-  pnt_pp_open_main(&pp);
   const pp_file *source = pp.file;
   for (const char *const *name = input->includes; name && *name; ++name) {
     pnt_pp_open_forced(&pp, *name);
@@ -59,5 +60,5 @@ pnt_tokens pnt_preprocess(pnt_ctx *ctx, const pnt_front_input *input) {
   pnt_token end = read_file(&pp, source, &out);
   end.loc = last_visible(end.loc);
   pnt_push(ctx, &out, end);
-  return out;
+  return (pnt_preprocessed){out, pp.is_cuda, pp.missing, pp.missing_loc};
 }

@@ -48,6 +48,7 @@ typedef struct pp_lexer {
   const char *start, *at, *end;
   uint32_t line;
   bool after_space, starts_line;
+  bool is_cpp; /* it knows `::`, raw strings and digit separators, and no `<:` */
 } pp_lexer;
 
 typedef struct pp_contents {
@@ -87,6 +88,9 @@ typedef struct pp_state {
   pnt_ctx *ctx;
   const pnt_front_input *input;
   pnt_map symbols;
+  bool is_cuda, is_hip; /* HIP source is CUDA source too */
+  const char *missing;
+  pnt_loc missing_loc;
 
   pp_file *file;
   pnt_map contents;      /* by the identity of the file */
@@ -152,6 +156,16 @@ int pnt_pp_closing(pnt_tokens tokens, int open);
 /* Defines `name` if it is one of the standard macros. */
 void pnt_pp_define_standard(pp_state *pp, const char *name);
 bool pnt_pp_is_standard_header(const char *name);
+/* The one among `definitions`, each written as after #define, that defines `name`; else NULL. */
+const char *pnt_pp_find_definition(const char *const *definitions, int count, const char *name);
+
+/* ---- language.c ---- */
+
+/* Once the main file is open. */
+void pnt_pp_choose_language(pp_state *pp);
+/* One whose contents the parser has built in, or lacks. */
+bool pnt_pp_is_vendor_header(const char *name);
+const char *pnt_pp_cuda_definition(pp_state *pp, const char *name);
 
 /* ---- expand.c ---- */
 

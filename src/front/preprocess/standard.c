@@ -3,10 +3,11 @@
 #include "front/preprocess/preprocessor.h"
 
 /* clang-format off */
+static const char *const okl_definitions[] = {"__OCCA__ 1", "__OKL__ 1", "OKL_VERSION 10600", "__STDC_VERSION__ 199901L"};
+
 static const char *const definitions[] = {
     /* The language */
-    "and &&", "or ||", "not !", "__PANTILE__ 1", "__OCCA__ 1", "__OKL__ 1", "OKL_VERSION 10600", "__STDC__ 1",
-    "__STDC_VERSION__ 199901L",
+    "and &&", "or ||", "not !", "__PANTILE__ 1", "__STDC__ 1",
     /* <stddef.h> */
     "NULL ((void *)0)",
     /* <math.h> */
@@ -54,14 +55,21 @@ static const struct {
 } computed[] = {
     {"__FILE__", PP_FILE}, {"__LINE__", PP_LINE}, {"__COUNTER__", PP_COUNTER}, {"__has_include", PP_OPERATOR}};
 
-static const char *find_definition(const pp_state *pp, const char *name) {
+const char *pnt_pp_find_definition(const char *const *list, int count, const char *name) {
   size_t length = strlen(name);
-  for (int i = 0; i < PNT_COUNT(definitions); ++i) {
-    const char *text = definitions[i];
+  for (int i = 0; i < count; ++i) {
+    const char *text = list[i];
     if (text[0] == name[0] && strncmp(text, name, length) == 0 && (text[length] == ' ' || text[length] == '('))
       return text;
   }
-  return pp->input->is_gpu && strcmp(name, "OCCA_USING_GPU") == 0 ? "OCCA_USING_GPU 1" : NULL;
+  return NULL;
+}
+
+static const char *find_definition(pp_state *pp, const char *name) {
+  const char *text = pp->is_cuda ? pnt_pp_cuda_definition(pp, name)
+                                 : pnt_pp_find_definition(okl_definitions, PNT_COUNT(okl_definitions), name);
+  if (!text) text = pnt_pp_find_definition(definitions, PNT_COUNT(definitions), name);
+  return !text && pp->input->is_gpu && strcmp(name, "OCCA_USING_GPU") == 0 ? "OCCA_USING_GPU 1" : text;
 }
 
 void pnt_pp_define_standard(pp_state *pp, const char *name) {

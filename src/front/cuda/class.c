@@ -1,0 +1,169 @@
+/* Structs and enums as C++ has them. A struct's data members are parsed as in C. Its other members are outlined into a
+ * space, like those of a namespace, so that only the ones that a kernel uses matter. Member functions can be called
+ * where they need no object: if they are static, or the struct has no data. */
+#include "front/cuda/cuda.h"
+
+/* ---- Members ---- */
+
+static bool mentions(const entity *e, int from, int to, const char *name) {
+  while (from < to && !(name && spells(&e->tokens[from], name))) ++from;
+  return from < to;
+}
+
+/* Those that would run without being called. */
+static void check_special_member(parser *p, const entity *e, const ir_record *record) {
+  if (e->is_virtual) pnt_cuda_refuse(p, e->name->loc, "classes with virtual functions");
+  int after = pnt_skip_group(e->tokens, e->last, e->params);
+  bool does_nothing = e->is_defaulted || (after == e->params + 2 && e->body == after && e->end == after + 2);
+  if (does_nothing || !runs_on_device(e) || p->cuda->file->is_native) return;
+  bool is_constructor = !e->has_type && record->name && spells(e->name, record->name);
+  if (spells(e->name, "~") || spells(e->name, "operator=") ||
+      (is_constructor && mentions(e, e->params, after, record->name)))
+    pnt_cuda_refuse(p, e->name->loc, "classes with their own copying or destructors");
+  pnt_record_facts(p, record)->has_constructor |= is_constructor;
+}
+
+static void parse_data(parser *p, member_list *members, record_facts *facts) {
+  int first = p->bound.count, fields = members->record->fields.count;
+  pnt_parse_member_declaration(p, members);
+  for (int i = first; i < p->bound.count; ++i)
+    pnt_space_bind(p->ctx, facts->scope, p->bound.items[i]->word->text, p->bound.items[i]);
+  for (int i = fields; i < members->record->fields.count; ++i) {
+    const ir_type *element = pnt_type_element(members->record->fields.items[i].type);
+    if (element->record) facts->has_constructor |= pnt_record_facts(p, element->record)->has_constructor;
+  }
+}
+
+void pnt_cuda_parse_member(parser *p, member_list *members) {
+  record_facts *facts = pnt_record_facts(p, members->record);
+  if (pnt_token_is_in(peek(p), " public private protected ") && spells(peek_at(p, 1), ":")) {
+    p->position += 2;
+    return;
+  }
+  const entity *e = pnt_outline_declaration(p->ctx, p->entity, facts->scope, p->position, p->last);
+  bool is_anonymous = e->body && e->names.count == 0;
+  if (e->kind == ENTITY_DATA && !e->is_static && !e->is_typedef && (e->declarators > 0 || is_anonymous || !e->name)) {
+    parse_data(p, members, facts);
+    return;
+  }
+  if (e->kind == ENTITY_FUNCTION) check_special_member(p, e, members->record);
+  if (e->kind != ENTITY_FUNCTION || e->has_type || spells(e->name, "operator"))
+    pnt_space_enter(p->ctx, facts->scope, e);
+  p->position = e->end;
+}
+
+void pnt_cuda_skip_member_initializer(parser *p, const ir_record *record) {
+  if (!at(p, "=") && !at(p, "{")) return;
+  pnt_record_facts(p, record)->has_constructor = true;
+  p->position = pnt_skip_item(p->tokens, p->last, p->position, false);
+}
+
+/* bases := ':' [access] name (',' ...)*. One without data only lends its names. */
+static void parse_bases(parser *p, space *members) {
+  do {
+    if (pnt_token_is_in(peek(p), " public private protected ")) advance(p);
+    pnt_loc loc = peek(p)->loc;
+    const ir_type *base = at(p, "virtual") ? NULL : pnt_parse_specifiers(p, (attributes){0}).type;
+    if (!base || !base->record || !pnt_record_facts(p, base->record)->is_empty)
+      pnt_cuda_refuse(p, loc, "classes with base classes");
+    pnt_push(p->ctx, &members->usings, pnt_record_facts(p, base->record)->scope);
+  } while (consume(p, ","));
+}
+
+static symbol *declare_record(parser *p, keyword kind, const pnt_token *name, pnt_loc loc) {
+  symbol *tag = name ? pnt_scope_word(p, name->text)->tag : NULL;
+  if (tag && tag->scope == p->scope && tag->type->record && !pnt_record_facts(p, tag->type->record)->is_begun)
+    return tag;
+  tag = name ? pnt_scope_declare(p, SYMBOL_TAG, name) : pnt_new(p->ctx, symbol);
+  tag->tag_kind = kind;
+  tag->type = pnt_record_new(p, kind, name, name ? name->loc : loc);
+  record_facts *facts = pnt_record_facts(p, tag->type->record);
+  facts->scope = pnt_space_new(p->ctx, p->space);
+  facts->scope->record = tag->type->record;
+  facts->is_library = p->entity->is_library;
+  if (name == p->entity->tag) facts->origin = p->space->origin;
+  if (name) pnt_space_bind(p->ctx, facts->scope, name->text, tag);
+  return tag;
+}
+
+static const ir_type *parse_record(parser *p, const symbol *tag, attributes *layout, specifiers *spec) {
+  ir_record *record = tag->type->record;
+  space *outer = p->space, *members = pnt_record_facts(p, record)->scope;
+  if (consume(p, ":")) parse_bases(p, members);
+  pnt_parse_expect(p, "{");
+  p->space = members;
+  pnt_parse_record_body(p, record, layout, spec);
+  p->space = outer;
+  if (!tag->word) spec->unnamed = record;
+  return tag->type;
+}
+
+/* ---- Enums ---- */
+
+/* enum := [':' type-name] '{' [name ['=' constant] (',' ...)* [',']] '}'. It is its underlying type. */
+static const ir_type *parse_enum(parser *p, const pnt_token *name, bool is_scoped, specifiers *spec) {
+  const ir_type *fixed = consume(p, ":") ? pnt_parse_type_name(p) : is_scoped ? pnt_type_scalar(IR_I32) : NULL;
+  if (fixed && !pnt_type_is_integer(fixed)) pnt_cuda_fail(p, spec->loc, "an enum's type must be an integer type");
+  const ir_type *type = fixed ? fixed : pnt_type_scalar(IR_I32);
+  space *outer = p->space, *members = pnt_space_new(p->ctx, outer);
+  pnt_parse_expect(p, "{");
+  if (is_scoped) pnt_scope_open(p);
+  for (int64_t next = 0; !at(p, "}"); next = (int64_t)((uint64_t)next + 1)) {
+    const pnt_token *constant = pnt_parse_name(p, "the name of a constant");
+    if (consume(p, "=")) {
+      operand o = pnt_parse_conditional(p);
+      const ir_expr *value = pnt_operand_integer(p, o, "the value of an enumerator");
+      if (value->kind != IR_INT) pnt_cuda_fail(p, o.loc, "the value of an enumerator must be a constant");
+      next = value->integer;
+    }
+    ir_type_kind kind = next == (int32_t)next ? IR_I32 : next == (uint32_t)next ? IR_U32 : IR_I64;
+    if (!fixed && kind > type->kind) type = pnt_type_scalar(kind);
+    symbol *s = pnt_scope_declare(p, SYMBOL_CONSTANT, constant);
+    s->constant = pnt_expr_constant(p->ctx, fixed ? fixed : pnt_type_scalar(kind), next);
+    pnt_space_bind(p->ctx, members, constant->text, s);
+    if (!consume(p, ",")) break;
+  }
+  pnt_parse_expect(p, "}");
+  if (is_scoped) pnt_scope_close(p);
+  symbol *tag = name ? pnt_scope_declare(p, SYMBOL_TAG, name) : pnt_new(p->ctx, symbol);
+  tag->tag_kind = KW_ENUM;
+  tag->type = type;
+  tag->members = members;
+  spec->alias = tag;
+  return type;
+}
+
+/* ---- Tags ---- */
+
+/* `struct name`, without a body. */
+static const ir_type *parse_mention(parser *p, keyword kind, specifiers *spec) {
+  if (!is_identifier(p, peek(p)) || (pnt_token_is_in(peek_at(p, 1), " :: < ") && peek(p) != p->entity->tag))
+    return pnt_cuda_parse_type(p, spec);
+  const pnt_token *name = advance(p);
+  const symbol *tag = pnt_scope_word(p, name->text)->tag;
+  if (!tag) tag = pnt_cuda_find_tag(p, name);
+  if (!tag && kind == KW_ENUM) pnt_cuda_report_unknown(p, name, true);
+  if (!tag) tag = declare_record(p, kind, name, name->loc);
+  spec->alias = tag;
+  return tag->type;
+}
+
+/* tagged-type := ('struct' | 'class' | 'union' | 'enum' ['class']) attribute* (name | [name] [bases] body) */
+const ir_type *pnt_cuda_parse_tagged_type(parser *p, specifiers *spec) {
+  keyword kind = keyword_of(p, peek(p));
+  pnt_loc loc = advance(p)->loc;
+  bool is_scoped = kind == KW_ENUM && (consume(p, "class") || consume(p, "struct"));
+  attributes layout = {0};
+  pnt_parse_attributes(p, &layout);
+  int start = p->position;
+  const pnt_token *name = is_identifier(p, peek(p)) ? advance(p) : NULL;
+  int end = at(p, "<") ? pnt_skip_angles(p->tokens, p->last, p->position) : 0;
+  if (end) p->position = end;
+  consume(p, "final");
+  if (!at(p, "{") && !at(p, ":")) {
+    p->position = start;
+    return parse_mention(p, kind, spec);
+  }
+  if (kind == KW_ENUM) return parse_enum(p, name, is_scoped, spec);
+  return parse_record(p, declare_record(p, kind, name, loc), &layout, spec);
+}

@@ -1,0 +1,239 @@
+/* What names mean. A look-up walks out through the spaces until one has a visible entity of that name; that entity is
+ * then parsed, once for the unit, by a parser of its own. */
+#include "front/cuda/cuda.h"
+
+/* ---- Parsing on demand ---- */
+
+typedef struct resolution {
+  parser *parser; /* its outermost scope holds what the entity has declared so far */
+  bool is_complete;
+} resolution;
+
+static symbol *declared_by(const resolution *r, const char *name) {
+  symbol *found = NULL;
+  for (int i = 0; i < r->parser->bound.count; ++i) {
+    symbol *s = r->parser->bound.items[i];
+    if (s->scope == 0 && strcmp(s->word->text, name) == 0 && (!found || s->kind != SYMBOL_TAG)) found = s;
+  }
+  return found;
+}
+
+static void parse_entity(parser *p, void *data) {
+  (void)data;
+  if (p->entity->kind != ENTITY_ALIAS) {
+    pnt_cuda_parse_declaration(p, (attributes){0});
+    return;
+  }
+  advance(p);
+  pnt_cuda_parse_alias(p);
+}
+
+/* A name that is needed while its own declaration is being read, as in `typedef struct s t; struct s { t *next; };`,
+ * has that declaration read a second time. */
+symbol *pnt_cuda_resolve(parser *p, const entity *e, space *scope, const pnt_token *name) {
+  const char *key = pnt_template_key(p, e, scope);
+  resolution *known = pnt_map_get_name(&p->cuda->resolved, key, strlen(key));
+  symbol *s = known ? declared_by(known, name->text) : NULL;
+  if (s || (known && known->is_complete)) return s;
+  resolution *r = pnt_new(p->ctx, resolution);
+  r->parser = pnt_cuda_parser(p, e, scope, e->start);
+  pnt_map_set_name(p->ctx, &p->cuda->resolved, key, strlen(key), r);
+  const char *error = pnt_cuda_attempt(r->parser, parse_entity, NULL);
+  r->is_complete = true;
+  if (!error) return declared_by(r, name->text);
+  pnt_map_set_name(p->ctx, &p->cuda->resolved, key, strlen(key), NULL);
+  pnt_cuda_raise(p, error, name->loc, pnt_format(p->ctx, "'%s' is used here", name->text));
+}
+
+/* ---- Choosing among entities ---- */
+
+/* The library sees nothing of the user's, and nobody sees what is declared further down, outside a class. */
+static bool is_visible(const parser *p, const entity *e) {
+  if (e->kind == ENTITY_SYMBOL) return true;
+  if (p->entity->is_library) return e->is_library || e->home->record;
+  return e->tokens != p->tokens || e->begin <= p->position || e->home->record;
+}
+
+static bool is_tag_of(const entity *e, const char *name) { return e->tag && strcmp(e->tag->text, name) == 0; }
+
+/* How much of a claim an entity that is no function has to the name. */
+static int claim(const entity *e, const char *name) {
+  bool defines = is_tag_of(e, name) ? e->body != 0 : !e->is_extern;
+  return 1 + 2 * defines + (e->is_library ? 0 : 4) + !is_tag_of(e, name);
+}
+
+static symbol *overload_symbol(parser *p, symbol_kind kind, overloads set) {
+  symbol *s = pnt_new(p->ctx, symbol);
+  overloads *kept = pnt_new(p->ctx, overloads);
+  *kept = set;
+  *s = (symbol){.kind = kind, .overloads = kept};
+  return s;
+}
+
+static void parse_import(parser *p, void *result) { *(symbol **)result = pnt_cuda_parse_name(p); }
+
+/* What `using a::name;` brings in; NULL for something that only the host has. */
+static symbol *imported(parser *p, const entity *e) {
+  symbol *s = NULL;
+  return pnt_cuda_attempt(pnt_cuda_parser(p, e, e->home, e->name_at), parse_import, &s) ? NULL : s;
+}
+
+static symbol *meaning_of(parser *p, const entity *e, const entities *all, const pnt_token *name) {
+  if (e->kind == ENTITY_SYMBOL) return e->symbol;
+  for (int i = 0; is_tag_of(e, name->text) && !e->body && i < all->count; ++i)
+    if (is_tag_of(all->items[i], name->text) && all->items[i]->body && !all->items[i]->args) e = all->items[i];
+  if (!e->header) return pnt_cuda_resolve(p, e, e->home, name);
+  overloads set = {.name = name};
+  pnt_push(p->ctx, &set.candidates, e);
+  for (int i = 0; i < all->count; ++i)
+    if (all->items[i]->args && all->items[i]->home == e->home) pnt_push(p->ctx, &set.candidates, all->items[i]);
+  return overload_symbol(p, SYMBOL_TEMPLATE, set);
+}
+
+symbol *pnt_cuda_find_in(parser *p, const space *s, const pnt_token *name) {
+  entities all = {0};
+  pnt_space_collect(p->ctx, s, name->text, &all);
+  overloads set = {.name = name};
+  const entity *best = NULL;
+  bool has_own_function = false;
+  for (int i = 0; i < all.count; ++i) {
+    const entity *e = all.items[i];
+    if (!is_visible(p, e) || (e->kind == ENTITY_IMPORT && e == p->entity)) continue;
+    if (e->kind == ENTITY_IMPORT) {
+      symbol *meaning = imported(p, e);
+      if (meaning && meaning->kind != SYMBOL_OVERLOADS) return meaning;
+      for (int k = 0; meaning && k < meaning->overloads->candidates.count; ++k)
+        pnt_push(p->ctx, &set.candidates, meaning->overloads->candidates.items[k]);
+    } else if (e->kind == ENTITY_FUNCTION) {
+      pnt_push(p->ctx, &set.candidates, e);
+      has_own_function |= !e->is_library && e->has_type;
+    } else if (!e->args && (!best || claim(e, name->text) > claim(best, name->text))) {
+      best = e;
+    }
+  }
+  if (best && !(best->is_library && has_own_function)) return meaning_of(p, best, &all, name);
+  return set.candidates.count ? overload_symbol(p, SYMBOL_OVERLOADS, set) : NULL;
+}
+
+static symbol *find_from(parser *p, const space *from, const pnt_token *name) {
+  for (const space *s = from; s; s = s->parent) {
+    symbol *found = pnt_cuda_find_in(p, s, name);
+    if (found) return found;
+  }
+  return pnt_cuda_predefined(p, name->text);
+}
+
+symbol *pnt_cuda_lookup(parser *p, const pnt_token *name) { return find_from(p, p->space, name); }
+
+symbol *pnt_cuda_find_tag(parser *p, const pnt_token *name) {
+  for (const space *s = p->space; s; s = s->parent) {
+    entities all = {0};
+    pnt_space_collect(p->ctx, s, name->text, &all);
+    const entity *best = NULL;
+    for (int i = 0; i < all.count; ++i) {
+      const entity *e = all.items[i];
+      bool is_tag = e->symbol ? e->symbol->kind == SYMBOL_TAG : is_tag_of(e, name->text) && !e->header;
+      if (is_tag && e != p->entity && (!best || claim(e, name->text) > claim(best, name->text))) best = e;
+    }
+    if (best) return meaning_of(p, best, &all, name);
+  }
+  return pnt_predefined_vector(p, name->text) ? pnt_cuda_predefined(p, name->text) : NULL;
+}
+
+/* ---- Qualified names ---- */
+
+static bool names_type(const symbol *s) { return s && (s->kind == SYMBOL_TYPE || s->kind == SYMBOL_TAG); }
+
+static space *members_of(parser *p, const symbol *s) {
+  if (s->members || !names_type(s)) return s->members;
+  return s->type->kind == IR_STRUCT ? pnt_record_facts(p, s->type->record)->scope : NULL;
+}
+
+/* Inside a class template, its name is the instance, unless arguments follow. */
+static const overloads *template_of(parser *p, const symbol *s) {
+  if (s->kind == SYMBOL_TEMPLATE) return s->overloads;
+  return s->kind == SYMBOL_TAG && s->type->record ? pnt_record_facts(p, s->type->record)->origin : NULL;
+}
+
+static symbol *with_arguments(parser *p, symbol *s, const pnt_token *name) {
+  if (s->kind != SYMBOL_OVERLOADS) {
+    if (!template_of(p, s)) return s;
+    overloads set = *template_of(p, s);
+    set.name = name;
+    return pnt_template_apply(p, &set, pnt_template_parse_args(p));
+  }
+  overloads set = *s->overloads;
+  set.args = pnt_template_parse_args(p);
+  set.has_args = true;
+  return overload_symbol(p, SYMBOL_OVERLOADS, set);
+}
+
+/* All of C's library is in `std` too. A function that is not declared may be built in, or be found by its arguments. */
+static symbol *find_part(parser *p, const space *within, const pnt_token *name) {
+  const space *global = p->cuda->file->global;
+  bool is_std = within && within->parent == global && within->name && strcmp(within->name, "std") == 0;
+  symbol *s = within ? pnt_cuda_find_in(p, within, name) : pnt_scope_find(p, name);
+  if (!within && s && s->kind == SYMBOL_VARIABLE && at(p, "::")) s = pnt_cuda_lookup(p, name);
+  if (!s && (is_std || within == global)) s = find_from(p, global, name);
+  bool may_be_builtin = !within || is_std || within == global;
+  if (s ? s->kind != SYMBOL_OVERLOADS : !may_be_builtin || !at(p, "(")) return s;
+  overloads set = s ? *s->overloads : (overloads){0};
+  set.name = name;
+  set.is_qualified = within != NULL;
+  set.may_be_builtin = may_be_builtin;
+  return overload_symbol(p, SYMBOL_OVERLOADS, set);
+}
+
+/* name := ['::'] (part '::' ['template'])* part;  part := identifier [template-arguments] */
+static symbol *parse_name(parser *p) {
+  const space *within = consume(p, "::") ? p->cuda->file->global : NULL;
+  for (;;) {
+    const pnt_token *name = pnt_parse_name(p, "a name");
+    symbol *s = find_part(p, within, name);
+    if (s && at(p, "<")) s = with_arguments(p, s, name);
+    if (!consume(p, "::")) return s;
+    if (!s) pnt_cuda_report_unknown(p, name, false);
+    within = members_of(p, s);
+    if (!within) pnt_cuda_fail(p, name->loc, "'%s' is not a namespace, a struct or an enum", name->text);
+    consume(p, "template");
+  }
+}
+
+typedef struct parsed_name {
+  symbol *symbol;
+  int end, half_closed;
+} parsed_name;
+
+/* The parser looks ahead to tell types from values, and would read nested arguments twice at each level. */
+symbol *pnt_cuda_parse_name(parser *p) {
+  const pnt_token *first = peek(p);
+  if (!spells(first, "::") && !pnt_token_is_in(first + 1, " :: < ")) return parse_name(p);
+  parsed_name *known = pnt_map_get(&p->parsed_names, first);
+  if (!known) {
+    pnt_parse_descend(p);
+    known = pnt_new(p->ctx, parsed_name);
+    known->symbol = parse_name(p);
+    known->end = p->position;
+    known->half_closed = p->half_closed;
+    pnt_map_set(p->ctx, &p->parsed_names, first, known);
+    ascend(p);
+  }
+  p->position = known->end;
+  p->half_closed = known->half_closed;
+  return known->symbol;
+}
+
+int pnt_cuda_type_length(parser *p, int ahead) {
+  int position = p->position, half_closed = p->half_closed;
+  p->position += ahead;
+  bool is_type = at_name(p) && names_type(pnt_cuda_parse_name(p));
+  int length = p->position - position - ahead;
+  p->position = position;
+  p->half_closed = half_closed;
+  return is_type ? length : 0;
+}
+
+bool pnt_cuda_starts_type(parser *p, int ahead) {
+  keyword k = keyword_of(p, peek_at(p, ahead));
+  return k == NOT_KEYWORD ? pnt_cuda_type_length(p, ahead) > 0 : k <= KW_UNSUPPORTED_TYPE;
+}

@@ -1,0 +1,106 @@
+/* Spaces: tables from names to the declarations that have them. */
+#include "front/cuda/cuda.h"
+
+enum { MAX_USED = 64 };
+
+space *pnt_space_new(pnt_ctx *ctx, space *parent) {
+  space *s = pnt_new(ctx, space);
+  s->parent = parent;
+  return s;
+}
+
+static entities *own_entities(const space *s, const char *name) {
+  return pnt_map_get_name(&s->names, name, strlen(name));
+}
+
+static void add(pnt_ctx *ctx, space *s, const char *name, const entity *e) {
+  entities *list = own_entities(s, name);
+  if (!list) pnt_map_set_name(ctx, &s->names, name, strlen(name), list = pnt_new(ctx, entities));
+  if (list->count == 0 || list->items[list->count - 1] != e) pnt_push(ctx, list, e);
+}
+
+void pnt_space_bind(pnt_ctx *ctx, space *s, const char *name, symbol *meaning) {
+  entity *e = pnt_new(ctx, entity);
+  *e = (entity){.kind = ENTITY_SYMBOL, .home = s, .symbol = meaning};
+  add(ctx, s, name, e);
+}
+
+static void bind_namespace(pnt_ctx *ctx, space *s, const char *name, space *target) {
+  symbol *meaning = pnt_new(ctx, symbol);
+  *meaning = (symbol){.kind = SYMBOL_SPACE, .members = target};
+  pnt_space_bind(ctx, s, name, meaning);
+}
+
+static space *own_namespace(const space *s, const char *name) {
+  const entities *list = own_entities(s, name);
+  for (int i = 0; list && i < list->count; ++i)
+    if (list->items[i]->symbol && list->items[i]->symbol->kind == SYMBOL_SPACE) return list->items[i]->symbol->members;
+  return NULL;
+}
+
+space *pnt_space_open(pnt_ctx *ctx, space *parent, const char *name) {
+  space *s = own_namespace(parent, name);
+  if (s) return s;
+  s = pnt_space_new(ctx, parent);
+  s->name = name;
+  bind_namespace(ctx, parent, name, s);
+  return s;
+}
+
+/* The space and those that it uses, directly or not. */
+static int reach(const space *s, const space *reached[MAX_USED]) {
+  int count = 1;
+  reached[0] = s;
+  for (int i = 0; i < count; ++i)
+    for (int k = 0; k < reached[i]->usings.count && count < MAX_USED; ++k) {
+      int known = 0;
+      while (known < count && reached[known] != reached[i]->usings.items[k]) ++known;
+      if (known == count) reached[count++] = reached[i]->usings.items[k];
+    }
+  return count;
+}
+
+void pnt_space_collect(pnt_ctx *ctx, const space *s, const char *name, entities *found) {
+  const space *reached[MAX_USED];
+  for (int i = 0, count = reach(s, reached); i < count; ++i) {
+    const entities *list = own_entities(reached[i], name);
+    for (int k = 0; list && k < list->count; ++k) pnt_push(ctx, found, list->items[k]);
+  }
+}
+
+static space *find_namespace(const space *s, const char *name) {
+  const space *reached[MAX_USED];
+  space *found = NULL;
+  for (int i = 0, count = reach(s, reached); i < count && !found; ++i) found = own_namespace(reached[i], name);
+  return found;
+}
+
+space *pnt_space_follow(space *from, const pnt_token *tokens, int at, int end) {
+  if (spells(&tokens[at], "::")) {
+    while (from->parent) from = from->parent;
+    ++at;
+  }
+  while (at < end && from && !find_namespace(from, tokens[at].text)) from = from->parent;
+  for (; at < end && from; at += 2) from = find_namespace(from, tokens[at].text);
+  return from;
+}
+
+void pnt_space_enter(pnt_ctx *ctx, space *s, const entity *e) {
+  if (e->kind == ENTITY_DIRECTIVE) {
+    /* `using namespace a;` or `namespace name = a;` */
+    space *target = pnt_space_follow(s, e->tokens, e->name_at, e->end - 1);
+    if (target && e->name) bind_namespace(ctx, s, e->name->text, target);
+    else if (target) pnt_push(ctx, &s->usings, target);
+  } else if (e->kind != ENTITY_OTHER) {
+    for (int i = 0; i < e->names.count; ++i) add(ctx, s, e->names.items[i]->text, e);
+  }
+}
+
+const char *pnt_space_prefix(pnt_ctx *ctx, const space *s) {
+  const char *prefix = "";
+  for (; s; s = s->parent) {
+    const char *name = s->record ? s->record->name : s->name;
+    if (name) prefix = pnt_format(ctx, "%s::%s", name, prefix);
+  }
+  return prefix;
+}

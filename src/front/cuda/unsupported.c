@@ -1,0 +1,80 @@
+/* Messages for names that mean nothing here, many of which belong to features that only the vendors' compilers have. */
+#include "front/cuda/cuda.h"
+
+/* A name that ends in `*` stands for all that begin so. */
+static const struct {
+  const char *features, *names;
+} missing[] = {
+    {"textures", "texture tex1D* tex2D* tex3D* texCubemap* cudaTexture* hipTexture*"},
+    {"surfaces", "surface surf1D* surf2D* surf3D* surfCubemap* cudaSurface* hipSurface*"},
+    {"inline PTX and other assembly statements", "asm __asm __asm__"},
+    {"floating-point types narrower than float", "half half2 __half* _Float16 __fp16 __nv_bfloat* nv_bfloat* __nv_fp8* "
+                                                 "hip_bfloat16 __hip_bfloat* __float2half* __float2bfloat*"},
+    {"tensor-core operations", "wmma nvcuda rocwmma"},
+    {"the vendors' device libraries", "cub hipcub rocprim thrust cutlass cute curand* hiprand* rocrand*"},
+    {"the vendors' complex types", "cuComplex cuFloatComplex cuDoubleComplex make_cu* hipComplex hipFloatComplex "
+                                   "hipDoubleComplex make_hip* cufft*"},
+    {"allocations in a kernel", "new delete malloc free alloca"},
+    {"exceptions", "throw try catch"},
+    {"classes with member functions", "this"},
+    {"cooperative groups other than the block and its tiles",
+     "this_grid grid_group this_multi_grid multi_grid_group coalesced_threads coalesced_group binary_partition "
+     "labeled_partition this_cluster cluster_group block_tile_memory"},
+    {"asynchronous copies", "memcpy_async __pipeline_* pipeline make_pipeline barrier"},
+    {"the device's clocks", "clock clock64 wall_clock64 clock_t __nanosleep"},
+    {"AMD's built-in functions", "__builtin_amdgcn_*"},
+    {"run-time type queries", "typeid dynamic_cast"},
+};
+
+static bool is_among(const char *name, const char *list) {
+  for (const char *item = list; *item;) {
+    size_t length = strcspn(item, " ");
+    bool is_prefix = item[length - 1] == '*';
+    if (strncmp(name, item, length - is_prefix) == 0 && (is_prefix || !name[length])) return true;
+    item += length + (item[length] == ' ');
+  }
+  return false;
+}
+
+void pnt_cuda_check_feature(parser *p, const pnt_token *name) {
+  for (int i = 0; i < PNT_COUNT(missing); ++i)
+    if (is_among(name->text, missing[i].names))
+      pnt_cuda_refuse(p, name->loc, pnt_format(p->ctx, "'%s': %s", name->text, missing[i].features));
+}
+
+void pnt_cuda_refuse_twins(parser *p, pnt_loc loc, const char *name) {
+  pnt_cuda_refuse(p, loc,
+                  pnt_format(p->ctx,
+                             "'%s': definitions that differ only in 'long' and 'long long', in 'char' and "
+                             "'signed char', or in enums and integers",
+                             name));
+}
+
+static const char *suggest(parser *p, const pnt_token *name) {
+  suggestion s = {.wrong = name->text};
+  static const char *const variables[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
+  for (int i = p->bound.count - 1; i >= 0; --i) pnt_suggestion_offer(&s, p->bound.items[i]->word->text);
+  for (int i = 0; i < PNT_COUNT(variables); ++i) pnt_suggestion_offer(&s, variables[i]);
+  const entities *lists[] = {&p->cuda->file->all, &p->cuda->file->library};
+  for (int i = 0; i < PNT_COUNT(lists); ++i)
+    for (int k = 0; k < lists[i]->count; ++k)
+      if (lists[i]->items[k]->name) pnt_suggestion_offer(&s, lists[i]->items[k]->name->text);
+  if (spells(name + 1, "(")) pnt_suggest_builtins(&s);
+  return pnt_suggestion_text(p, &s, "");
+}
+
+void pnt_cuda_report_unknown(parser *p, const pnt_token *name, bool is_type) {
+  pnt_cuda_check_feature(p, name);
+  const pnt_preprocessed *source = &p->cuda->file->source;
+  bool is_qualified = name - p->tokens >= 2 && spells(name - 1, "::") && name[-2].kind == PNT_TOKEN_NAME;
+  const char *full = is_qualified ? pnt_format(p->ctx, "%s::%s", name[-2].text, name->text) : name->text;
+  const char *hint = is_qualified ? "" : suggest(p, name);
+  if (is_qualified ? pnt_token_is_in(name - 2, " std cuda cg cooperative_groups ") : !*hint && is_among(full, "__*"))
+    pnt_cuda_refuse(p, name->loc, pnt_format(p->ctx, "'%s' and its like", full));
+  pnt_stop_on_errors(p->ctx);
+  pnt_error_at(p->ctx, name->loc, is_type ? "unknown type '%s'%s" : "'%s' is not declared%s", full, hint);
+  if (source->missing && !*hint)
+    pnt_note_at(p->ctx, source->missing_loc, "'%s' was not found, and was taken to hold only host code; see -I",
+                source->missing);
+  pnt_ctx_escape(p->ctx, PNT_ERROR_SOURCE);
+}

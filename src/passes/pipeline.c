@@ -49,13 +49,15 @@ typedef struct outside {
   pnt_ctx *ctx;
   pnt_map seen;
   ir_vars vars;
+  bool has_statics; /* CUDA source does not declare the __shared__ variables of files and helpers */
 } outside;
 
 static bool note_outside(ir_expr *expr, void *data) {
   outside *o = data;
   if (expr->kind != IR_VAR || pnt_map_get(&o->seen, expr->var)) return true;
   pnt_map_set(o->ctx, &o->seen, expr->var, expr);
-  if (expr->var->frame >= 0 || expr->var->storage == IR_PARAM || expr->var->storage == IR_EXTERN_SHARED)
+  if (expr->var->frame >= 0 || expr->var->storage == IR_PARAM || expr->var->storage == IR_EXTERN_SHARED ||
+      (o->has_statics && expr->var->storage == IR_SHARED))
     pnt_push(o->ctx, &o->vars, expr->var);
   return true;
 }
@@ -69,7 +71,7 @@ void pnt_after_pass(pnt_ctx *ctx, const pnt_pass_options *options, const char *p
                     ir_form form) {
   dump(ctx, options, pass, block);
   if (!options->verify || form == IR_FORM_MIXED) return;
-  outside o = {.ctx = ctx};
+  outside o = {.ctx = ctx, .has_statics = form <= IR_FORM_PURE};
   pnt_block_visit_exprs(block, note_outside, &o);
   pnt_ir_verify(ctx, block, &o.vars, form, pass);
 }

@@ -135,6 +135,7 @@ pnt_front_input pnt_bundle_start(pnt_ctx *ctx, pnt_bundle *bundle, const pnt_pro
   input.include_dirs = bundle->options.include_dirs;
   input.includes = bundle->options.includes;
   input.language = bundle->options.language;
+  input.warp = bundle->options.warp ? (int)bundle->options.warp : 32;
   input.is_gpu = bundle->is_gpu;
   return input;
 }

@@ -197,7 +197,7 @@ typedef struct inlining {
   const helper *helper;
   pnt_map values;
   ir_block *out;
-  bool has_addresses;
+  bool has_addresses, keeps_volatile;
 } inlining;
 
 /* A constant, or a variable that is no scratch, perhaps converted. */
@@ -293,6 +293,8 @@ static void bind(inlining *in, const ir_var *param, ir_expr *arg) {
   ir_var *local = pnt_var_clone(ctx, param, &in->values);
   arg = convert(ctx, local->type, arg);
   bool is_replaceable = pnt_var_is_fixed(param) && !pnt_map_get(&in->helper->extents, param);
+  if (in->keeps_volatile && param->type->kind == IR_POINTER)
+    is_replaceable &= !pnt_type_element(param->type->base)->is_volatile;
   if (is_replaceable && arg->type->kind == IR_POINTER && uncast(arg)->kind == IR_ADDRESS) {
     ir_expr *address = pnt_expr_address(ctx, pin(in, param, uncast(arg)->args[0]));
     pnt_map_set(ctx, &in->values, param, convert(ctx, local->type, address));
@@ -333,7 +335,7 @@ ir_expr *pnt_inline_call(pnt_normalizer *n, const ir_function *function, ir_expr
   const helper *h = helper_for(n, function, loc);
   /* The checker must see where such variables end, so they get a block. */
   ir_block scope = {0};
-  inlining in = {.ctx = ctx, .helper = h, .out = h->may_leak ? &scope : out};
+  inlining in = {.ctx = ctx, .helper = h, .out = h->may_leak ? &scope : out, .keeps_volatile = n->keeps_volatile};
   for (int i = 0; i < h->pure->params.count; ++i) bind(&in, h->pure->params.items[i], args[i]);
 
   ir_block body = pnt_block_clone(ctx, &h->pure->body, &in.values);

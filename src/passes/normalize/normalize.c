@@ -37,7 +37,7 @@ static void tidy(pnt_ctx *ctx, ir_stmt *stmt, ir_block *out, void *data) {
 }
 
 ir_function *pnt_normalize(pnt_ctx *ctx, const ir_function *kernel) {
-  pnt_normalizer n = {.ctx = ctx};
+  pnt_normalizer n = {.ctx = ctx, .keeps_volatile = kernel->is_global};
   ir_function *pure = pnt_purify_function(&n, kernel);
   pnt_stop_on_errors(ctx);
   pnt_structure_jumps(ctx, &pure->body);

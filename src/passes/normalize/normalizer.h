@@ -30,9 +30,10 @@ typedef struct pnt_reducing_loop {
 typedef struct pnt_normalizer {
   pnt_ctx *ctx;
   pnt_enclosure around;
-  pnt_map helpers; /* an ir_function to its pure form; see inline.c */
-  int64_t inlined; /* nodes copied so far */
-  int depth;       /* of the walk, through calls too */
+  pnt_map helpers;     /* an ir_function to its pure form; see inline.c */
+  int64_t inlined;     /* nodes copied so far */
+  bool keeps_volatile; /* of parameters: it has a meaning in CUDA, and none in OKL */
+  int depth;           /* of the walk, through calls too */
 } pnt_normalizer;
 
 /* ---- effects.c ---- */

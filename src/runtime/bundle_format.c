@@ -255,6 +255,6 @@ pnt_text pnt_bundle_encode(pnt_ctx *ctx, const pnt_bundle *bundle) {
   write_files(&out, &bundle->files);
   for (int i = 0; i < bundle->variants.count; ++i) write_variant(&out, &bundle->variants.items[i]);
   set_number(&out, SIZE_AT, out.length + U64, U64);
-  put_number(&out, XXH64(out.chars, out.length, 0), U64);
+  put_number(&out, XXH64(pnt_text_string(&out), out.length, 0), U64);
   return out;
 }

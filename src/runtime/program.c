@@ -38,6 +38,8 @@ static void compile(pnt_ctx *ctx, void *data) {
   /* A bundle's own list is not checked: another release has other passes. */
   job->program->options.disabled = bundle->options.disable_passes;
   pnt_front_result source = pnt_front_read(ctx, &input);
+  /* A later release need not detect it as this one does. */
+  bundle->options.language = source.cuda ? PNT_LANGUAGE_CUDA : PNT_LANGUAGE_OKL;
   memcpy(job->program->digest, source.digest, sizeof source.digest);
   pnt_kernels_add(job->program, &source);
 }

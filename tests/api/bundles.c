@@ -147,6 +147,41 @@ TEST(one_bundle_serves_several_devices) {
   FAILS(PNT_LAUNCH(checked, NULL, 3, 9, out), PNT_ERROR_FINDINGS, "out[team] = sum;");
 }
 
+/* The instances are made on demand, and here in another order than when they were built. */
+TEST(a_bundle_holds_instances_of_cuda_templates) {
+  /* clang-format off */
+  static const char source[] = SOURCE(
+    struct pair { int a, b; };
+    __constant__ int steps[] = {1, 10};
+    template <int N> __device__ pair times(int x) { pair p = {N * x, steps[x % 2]}; return p; }
+    template <int N> __global__ void reverse(int *x) {
+      extern __shared__ int staged[];
+      pair kept = times<N>(threadIdx.x);
+      staged[threadIdx.x] = kept.a;
+      __syncthreads();
+      x[blockIdx.x * blockDim.x + threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x] + kept.b + warpSize;
+    });
+  /* clang-format on */
+  pnt_program *made = NULL;
+  OK(pnt_program_from_string(device, source, &(pnt_build_options){.warp = 64}, &made));
+  pnt_launch_options launch = {.block = {8}, .scratch[0].per_team = 64};
+  OK(pnt_kernel_prepare(kernel_of(kept_program(made), "reverse<2>"), &launch, (pnt_arg[1]){0}, 1));
+  OK(pnt_kernel_prepare(kernel_of(made, "reverse<3>"), NULL, NULL, 0));
+
+  pnt_program *program = through_bundle(made, device, &never);
+  pnt_buffer *x = new_ints(device, 32, 0);
+  launch.grid[0] = 2;
+  OK(PNT_LAUNCH(kernel_of(program, "reverse<1 + 2>"), &launch, x));
+  assert_int_equal(int_at(x, 8), 3 * 7 + 1 + 64);
+  OK(PNT_LAUNCH(kernel_of(program, "reverse<2>"), &launch, x));
+  assert_int_equal(int_at(x, 9), 2 * 6 + 10 + 64);
+  FAILS(PNT_LAUNCH(kernel_of(program, "reverse<4>"), &launch, x), PNT_ERROR_UNAVAILABLE, "reverse<4>", "none of that");
+  launch.block[0] = 16;
+  OK(PNT_LAUNCH(kernel_of(program, "reverse<3>"), &launch, x));
+  assert_int_equal(int_at(x, 16), 3 * 15 + 1 + 64);
+  FAILS(PNT_LAUNCH(kernel_of(program, "reverse<2>"), &launch, x), PNT_ERROR_UNAVAILABLE, "=16", "it has those for");
+}
+
 TEST(options_must_agree_with_the_bundle) {
   const pnt_build_options made_with = {.defines = (const char *[]){"A=1", "B", NULL}, .no_fma = true};
   pnt_program *program = NULL;
@@ -204,5 +239,5 @@ TEST(any_allocation_may_fail) {
 
 GROUP(bundles, CASE(a_bundle_needs_no_compiler_and_no_cache), CASE(a_missing_variant_is_built_unless_that_is_forbidden),
       CASE(the_general_variant_serves_the_other_shapes), CASE(a_variant_serves_problems_of_any_size),
-      CASE(one_bundle_serves_several_devices), CASE(options_must_agree_with_the_bundle), CASE(wrong_calls_are_refused),
-      CASE(any_allocation_may_fail))
+      CASE(one_bundle_serves_several_devices), CASE(a_bundle_holds_instances_of_cuda_templates),
+      CASE(options_must_agree_with_the_bundle), CASE(wrong_calls_are_refused), CASE(any_allocation_may_fail))

@@ -105,7 +105,7 @@ class PrefixTest(OutsideTest):
         page = self.prefix / "share/man/man1/pantile.1"
         self.assertEqual(run("groff", "-man", "-ww", "-z", page), "")
         parts = re.split(r"^   pantile (\w+)", run("groff", "-man", "-Tascii", "-P-cbou", page), flags=re.M)
-        listed = {name: re.findall(r"^ {7}(-\S+)", text, re.M) for name, text in zip(parts[1::2], parts[2::2])}
+        listed = {parts[at]: re.findall(r"^ {7}(-\S+)", parts[at + 1], re.M) for at in range(1, len(parts), 2)}
         for name, options in self.commands().items():
             self.assertEqual(listed[name][-len(options) :], options)
 

@@ -158,8 +158,8 @@ DOUBLE_ORDERED_ATOMICS(long long)
 
 // ---- The library ----
 
-static inline int __popc(unsigned a) { return __builtin_popcount(a); }
-static inline int __popcll(unsigned long long a) { return __builtin_popcountll(a); }
+static inline int __popcll(unsigned long long a) { return a ? 1 + __popcll(a & (a - 1)) : 0; }
+static inline int __popc(unsigned a) { return __popcll(a); }
 static inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
 static inline int __clzll(long long a) { return a ? __builtin_clzll(a) : 64; }
 static inline float __int_as_float(int a) { return __builtin_bit_cast(float, a); }

@@ -18,7 +18,9 @@ ir_expr *pnt_expr_substitute(pnt_ctx *ctx, ir_expr *expr, const pnt_map *values)
   if (!expr) return NULL;
   if (expr->kind == IR_VAR) {
     ir_expr *value = pnt_map_get(values, expr->var);
-    if (value) return expr->loc.source ? pnt_expr_at(ctx, value, expr->loc) : value;
+    /* An access or a division may be at fault, and so stays where it was written. */
+    bool is_placed = value && value->loc.source && value->count > 0 && value->kind != IR_ADDRESS;
+    if (value) return expr->loc.source && !is_placed ? pnt_expr_at(ctx, value, expr->loc) : value;
   }
   const ir_type *type = substitute_type(ctx, expr->type, values);
   if (type != expr->type) {

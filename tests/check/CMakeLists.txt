@@ -12,6 +12,6 @@ if(NOT Python3_FOUND)
 endif()
 
 add_test(NAME check_findings COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_findings.py)
-add_test(NAME check_brute_force COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_brute_force.py 0 30)
+add_test(NAME check_brute_force COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_brute_force.py 0 42)
 set_property(TEST check_findings check_brute_force PROPERTY ENVIRONMENT ${PANTILE_TEST_ENVIRONMENT}
                                                             PANTILE=$<TARGET_FILE:pantile_cli>)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from checker import check
+from random_cuda import BLOCKS, THREADS, CudaKernel, random_cuda_kernel
 from random_kernels import WORDS, Access, Kernel, Nest, Touch, random_kernel
 
 SHIFTS = (0, 1, 5)
@@ -32,23 +33,14 @@ def overlap(a: Access, b: Access) -> bool:
     return a.start < b.start + b.size and b.start < a.start + a.size
 
 
-class Judge:
-    """The language's rules, applied to each access in turn and to all that came before it."""
+class Order:
+    """Which accesses of an OKL kernel are unordered."""
 
-    def __init__(self, kernel: Kernel, shift: int) -> None:
+    def __init__(self, kernel: Kernel, accesses: list[Access]) -> None:
         self.steps = kernel.steps()
-        self.counts: Counter[tuple[str, str]] = Counter()
-        self.races: set[tuple[object, ...]] = set()
-        accesses = list(kernel.run(shift))
-        self.counts.update(("out-of-bounds", access.array) for access in accesses if not is_inside(access))
-        accesses = list(filter(is_inside, accesses))
         # A team-level statement takes up a @nobarrier if it touches memory that the kernel can write.
         written = {"s", "a"} | {touch.array for touch in touches(kernel) if touch.action != "read"}
-        self.touching = {(access.team, access.step) for access in accesses if access.array in written}
-        earlier: dict[tuple[object, ...], list[Access]] = defaultdict(list)
-        for access in accesses:
-            self.judge(access, [other for other in earlier[owner(access)] if overlap(access, other)])
-            earlier[owner(access)].append(access)
+        self.touching = {(each.team, each.step) for each in accesses if is_inside(each) and each.array in written}
 
     def follows_directly(self, first: Access, second: Access) -> bool:
         between = range(first.step + 1, second.step)
@@ -62,6 +54,20 @@ class Judge:
         nest = self.steps[first.step]
         lacks_barrier = isinstance(nest, Nest) and not nest.has_barrier
         return lacks_barrier and first.thread != second.thread and self.follows_directly(first, second)
+
+
+class Judge:
+    """The language's rules, applied to each access in turn and to all that came before it."""
+
+    def __init__(self, kernel: Kernel | CudaKernel, shift: int) -> None:
+        accesses = list(kernel.run(shift))
+        self.are_unordered = (Order(kernel, accesses) if isinstance(kernel, Kernel) else kernel).are_unordered
+        self.counts = Counter(("out-of-bounds", access.array) for access in accesses if not is_inside(access))
+        self.races: set[tuple[object, ...]] = set()
+        earlier: dict[tuple[object, ...], list[Access]] = defaultdict(list)
+        for access in filter(is_inside, accesses):
+            self.judge(access, [other for other in earlier[owner(access)] if overlap(access, other)])
+            earlier[owner(access)].append(access)
 
     def judge(self, access: Access, earlier: list[Access]) -> None:
         rivals = [
@@ -113,12 +119,15 @@ def disagreement(judge: Judge, findings: Any) -> str | None:
 def main(first: int, count: int) -> int:
     verdicts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "random.okl")
         for seed in range(first, first + count):
-            kernel = random_kernel(seed)
+            is_cuda = seed % 3 == 2
+            kernel = random_cuda_kernel(seed) if is_cuda else random_kernel(seed)
+            path = Path(folder, "random.cu" if is_cuda else "random.okl")
+            words = [f"g=zeros:{WORDS['g']}", f"h=zeros:{WORDS['h']}"]
+            words += [f"--grid={BLOCKS}", f"--block={THREADS}"] * is_cuda
             path.write_text(kernel.write())
             for shift in SHIFTS:
-                result, messages = check(path, [f"shift={shift}", f"g=zeros:{WORDS['g']}", f"h=zeros:{WORDS['h']}"])
+                result, messages = check(path, [f"shift={shift}", *words])
                 problem = disagreement(Judge(kernel, shift), result["findings"])
                 if problem:
                     print(f"seed {seed}, shift={shift}: {problem}\n\n{path.read_text()}\n{messages}")

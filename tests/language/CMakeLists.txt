@@ -9,15 +9,22 @@ set(kernels ${CMAKE_CURRENT_SOURCE_DIR}/kernels)
 
 pantile_language_test(language_cpu ARGS -d cpu ${kernels})
 pantile_language_test(language_cpu_clang ON clang ARGS -d cpu --variants sample ${kernels})
-pantile_language_test(language_cpu_unoptimised ARGS -d cpu --disable all --variants general ${kernels})
+# The library does the same for a large case whatever passes ran, so the sanitizers see those only in language_cpu.
+if(PANTILE_SANITIZE)
+  set(sizes --small)
+endif()
+pantile_language_test(language_cpu_unoptimised ARGS -d cpu --disable all --variants general ${sizes} ${kernels})
 pantile_language_test(language_cpu_limited ARGS -d cpu,shared=256,workers=3 --small --variants general ${kernels})
 pantile_language_test(language_check ARGS -d check --variants general ${kernels})
 pantile_language_test(language_check_sm_90 ARGS -d check,arch=sm_90 --small --variants specialized ${kernels})
 # Checked code is the same for all hardware, so the second run finds it in the cache.
 set_tests_properties(language_check_sm_90 PROPERTIES DEPENDS language_check)
 pantile_language_test(language_pocl ON pocl ARGS -d opencl:0 --variants sample ${kernels})
-pantile_language_test(language_pocl_limited ON pocl ARGS -d opencl:0,shared=256,block=8 --small --variants general
-                      ${kernels})
+# PoCL takes half a second for any kernel. Those whose threads never meet are strided on the CUDA double.
+pantile_language_test(language_pocl_limited ON pocl ARGS -d opencl:0,shared=256,block=8 --small --cooperative --variants
+                      general ${kernels})
 pantile_language_test(language_oclgrind ON oclgrind ARGS -d opencl:0 --small --variants sample ${kernels})
-# Under the sanitizers the small cases of language_check_sm_90 stand for it.
-set_property(TEST language_check APPEND PROPERTY LABELS slow-device)
+# Slow cases that no device or variant has a part in.
+pantile_language_test(language_once ARGS -d cpu --variants general ${CMAKE_CURRENT_SOURCE_DIR}/once)
+# The sanitizers leave these out; the small cases of language_check_sm_90 stand for language_check.
+set_property(TEST language_check language_once APPEND PROPERTY LABELS slow-device)

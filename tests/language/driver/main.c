@@ -23,6 +23,7 @@ static const char usage[] =
     "      --disable PASSES    optimisations to leave out, or all\n"
     "      --shard I/N         only every Nth file, from the Ith (counted from 0)\n"
     "      --small             skip the cases marked --large\n"
+    "      --cooperative       skip the files that have no scratch, atomics, reductions, lanes or barriers\n"
     "      --silent            a case fails if anything reaches standard error\n"
     "      --isolate           open the device anew for each case\n"
     "      --timeout SECONDS   for one case; 120 by default\n"
@@ -70,14 +71,21 @@ static bool read_shard(const char *text, selection *files) {
 }
 
 static bool read_options(int argc, char **argv, settings *how, selection *files) {
-  static const struct option options[] = {
-      {"device", required_argument, NULL, 'd'},     {"jobs", required_argument, NULL, 'j'},
-      {"match", required_argument, NULL, 'k'},      {"verbose", no_argument, NULL, 'v'},
-      {"variants", required_argument, NULL, 'V'},   {"disable", required_argument, NULL, 'D'},
-      {"shard", required_argument, NULL, 'H'},      {"small", no_argument, NULL, 'S'},
-      {"silent", no_argument, NULL, 'Q'},           {"timeout", required_argument, NULL, 'T'},
-      {"references", required_argument, NULL, 'R'}, {"only-references", no_argument, NULL, 'O'},
-      {"isolate", no_argument, NULL, 'I'},          {NULL, 0, NULL, 0}};
+  static const struct option options[] = {{"device", required_argument, NULL, 'd'},
+                                          {"jobs", required_argument, NULL, 'j'},
+                                          {"match", required_argument, NULL, 'k'},
+                                          {"verbose", no_argument, NULL, 'v'},
+                                          {"variants", required_argument, NULL, 'V'},
+                                          {"disable", required_argument, NULL, 'D'},
+                                          {"shard", required_argument, NULL, 'H'},
+                                          {"small", no_argument, NULL, 'S'},
+                                          {"silent", no_argument, NULL, 'Q'},
+                                          {"timeout", required_argument, NULL, 'T'},
+                                          {"references", required_argument, NULL, 'R'},
+                                          {"only-references", no_argument, NULL, 'O'},
+                                          {"isolate", no_argument, NULL, 'I'},
+                                          {"cooperative", no_argument, NULL, 'C'},
+                                          {NULL, 0, NULL, 0}};
   bool good = true;
   for (int letter; good && (letter = getopt_long(argc, argv, "d:j:k:v", options, NULL)) != -1;) switch (letter) {
     case 'd': how->device = optarg; break;
@@ -88,6 +96,7 @@ static bool read_options(int argc, char **argv, settings *how, selection *files)
     case 'D': how->disable_passes = optarg; break;
     case 'H': good = read_shard(optarg, files); break;
     case 'S': how->small = true; break;
+    case 'C': how->cooperative = true; break;
     case 'Q': how->silent = true; break;
     case 'I': how->isolate = true; break;
     case 'T': how->timeout = (int)strtol(optarg, NULL, 10); break;
@@ -116,7 +125,7 @@ int main(int argc, char **argv) {
   if (!how.references) how.references = beside;
   for (int i = optind; i < argc; ++i) select_files(&files, argv[i], true);
   progress total = suite_run(&how, files.paths, files.count);
-  if (total.skipped) printf("%d skipped as large or for other devices\n", total.skipped);
+  if (total.skipped) printf("%d skipped as large, as plain or for other devices\n", total.skipped);
   printf("%d passed, %d failed\n", total.passed, total.failed);
   for (size_t i = 0; i < files.count; ++i) free(files.paths[i]);
   free(files.paths);

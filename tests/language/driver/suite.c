@@ -39,6 +39,14 @@ static bool applies(const settings *how, const pnt_device *device, const test_ca
          !(except && strstr(pnt_device_get_info(device)->description, except));
 }
 
+static bool cooperates(const test_file *file) {
+  static const char *const signs[] = {"shared", "@exclusive", "@reduce", "@vector", "atomic",
+                                      "team_",  "_alloc",     "sync",    "__shfl"};
+  for (size_t i = 0; i < COUNT_OF(signs); ++i)
+    if (strstr(file->source, signs[i])) return true;
+  return false;
+}
+
 static bool build_program(const file_run *run, pnt_device *device, pnt_program **program) {
   int64_t warp = 0;
   if (!case_option(&run->file.build, "--warp", &warp)) return false;
@@ -105,7 +113,9 @@ void suite_run_file(const settings *how, pnt_device *device, const char *path, p
   announce(&run, 1);
   bool ready = test_file_read(&run.file, path);
   if (ready && !builds_only(how)) ready = (run.expected = reference_open(&run.file, how->references)) != NULL;
-  if (!ready || how->only_references) {
+  if (ready && how->cooperative && !cooperates(&run.file)) {
+    tally->skipped += (int)run.file.case_count;
+  } else if (!ready || how->only_references) {
     count(&run, ready);
   } else {
     if (how->variants != VARIANTS_SPECIALIZED) run_variant(&run, device, PNT_SPECIALIZE_NEVER, run.file.case_count);

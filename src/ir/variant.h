@@ -18,7 +18,7 @@ typedef enum ir_word {
   IR_WORD_STRIDED,     /* GPU: 0 promises that no launch-time count of an IR_MAP_AXES nest passes the block's axis */
   IR_WORD_TEAM_LOOP,   /* GPU: a one-dimensional grid loops over the teams; else each @outer axis is a grid axis */
   IR_WORD_LANES,       /* GPU: hardware threads for each thread, 1 or more; they are adjacent on the block's axis 0 */
-  IR_WORD_WIDE,        /* some array or nest has 2^31 elements or more, so offsets need 64 bits */
+  IR_WORD_WIDE,        /* some array or nest has 2^31 elements or more, so offsets need 64 bits; or see below */
   IR_WORD_HAS_DYNAMIC, /* GPU: dynamic shared memory is in use */
   IR_WORD_REALIGN,     /* GPU: the alignment to which the kernel must advance its base, or 0; the plan has the slack */
 
@@ -33,6 +33,10 @@ typedef enum ir_word {
   IR_WORD_ARENA_BYTES = IR_WORD_ARENA_OFFSET + 4, /* four words; for the team, or for each thread that runs at once */
   IR_WORD_COUNT = IR_WORD_ARENA_BYTES + 4
 } ir_word;
+
+/* A variant of a CUDA or HIP kernel that is not wide has at most so many blocks on an axis, and threads in a block. So
+ * its usual indices cannot wrap. */
+enum { IR_NARROW_GRID = 1 << 20, IR_NARROW_BLOCK = 1 << 10 };
 
 typedef enum ir_home {
   IR_HOME_NONE,      /* never touched, so it takes no bytes */

@@ -250,6 +250,7 @@ static const char *entry_name(pnt_ctx *ctx, const ir_summary *summary, int regio
 ir_module *pnt_lower(pnt_ctx *ctx, const ir_summary *summary, int region, const int64_t *key, const pnt_target *target,
                      const pnt_pass_options *options) {
   pnt_lowering lowering = {.ctx = ctx,
+                           .summary = summary,
                            .region = &summary->regions.items[region],
                            .key = key,
                            .target = target,

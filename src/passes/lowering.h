@@ -7,6 +7,7 @@
 
 typedef struct pnt_lowering {
   pnt_ctx *ctx;
+  const ir_summary *summary;
   const ir_region *region;
   const int64_t *key;
   const pnt_target *target;
@@ -63,6 +64,7 @@ ir_expr *pnt_exclusive_copy(pnt_lowering *lowering, const ir_nest *nest);
 void pnt_lowering_simplify(pnt_lowering *lowering);
 
 /* Passes on the region form that every target runs. */
+void pnt_sign_indices(pnt_lowering *lowering);
 /* Skips, and reports, a nest whose run-time count passes @max_inner_dims. */
 void pnt_check_nest_bounds(pnt_lowering *lowering);
 /* Turns team_alloc, thread_alloc and `extern @shared` into pointer arithmetic. `base` is the `unsigned char *` of each

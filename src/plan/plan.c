@@ -59,6 +59,8 @@ static int64_t shape_word(const ir_capture *capture, const unsigned char *frame)
 static bool is_wide(const pnt_planner *p) {
   bool wide = p->plan->threads > NARROW_LIMIT || p->plan->level_bytes[0] > NARROW_LIMIT ||
               pnt_box_size(&p->words[IR_WORD_SHAPE]) > NARROW_LIMIT;
+  for (int axis = 0; axis < 3 && p->region->warp && p->frame; axis++)
+    wide |= p->words[IR_WORD_TEAMS + axis] > IR_NARROW_GRID || p->plan->threads > IR_NARROW_BLOCK;
   for (int i = 0; i < p->region->arrays.count; i++) {
     const pnt_item *item = &p->items[i];
     wide |=

@@ -17,6 +17,7 @@ static void make_loops(pnt_lowering *lowering) {
 
 static const pnt_pass passes[] = {
     {"unroll", pnt_unroll_team_loops, IR_FORM_REGION, true},
+    {"sign-indices", pnt_sign_indices, IR_FORM_REGION, true},
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
     /* While private arrays and allocations can still be told from other memory. */
     {"mark-independent", pnt_cpu_mark_independent, IR_FORM_REGION, false},

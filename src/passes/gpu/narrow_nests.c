@@ -41,16 +41,27 @@ static ir_expr *narrow(pnt_ctx *ctx, ir_stmt *nest, ir_expr *condition) {
   return condition;
 }
 
+static bool joins_warp(const ir_stmt *stmt) {
+  return pnt_stmt_effect(stmt) && (stmt->value->builtin == IR_SHUFFLE || stmt->value->builtin == IR_WARP_BALLOT);
+}
+
+/* A shuffle in front of the guard needs all of its warp, and nothing of the warps that skip the guard. */
 static bool narrow_nest(ir_stmt *stmt, void *data) {
   if (!pnt_stmt_is_nest(stmt, IR_INNER)) return true;
+  const pnt_lowering *lowering = data;
   const ir_block *body = &stmt->body;
-  int first = 0;
-  while (first < body->count && body->items[first]->kind == IR_DECLARE && !pnt_stmt_effect(body->items[first])) ++first;
+  int first = 0, grain = 1;
+  for (; first < body->count && body->items[first]->kind == IR_DECLARE; ++first) {
+    if (joins_warp(body->items[first])) grain = lowering->region->warp;
+    else if (pnt_stmt_effect(body->items[first])) return false;
+  }
   ir_stmt *guard = first == body->count - 1 ? body->items[first] : NULL;
-  if (guard && guard->kind == IR_IF && guard->other.count == 0) guard->value = narrow(data, stmt, guard->value);
+  if (!guard || guard->kind != IR_IF || guard->other.count > 0) return false;
+  ir_nest whole = stmt->nest;
+  ir_expr *rest = narrow(lowering->ctx, stmt, guard->value), *count = stmt->nest.count[0];
+  if (grain == 1 || (count->kind == IR_INT && count->integer % grain == 0)) guard->value = rest;
+  else stmt->nest = whole;
   return false;
 }
 
-void pnt_gpu_narrow_nests(pnt_lowering *lowering) {
-  pnt_block_visit(&lowering->module->body, narrow_nest, lowering->ctx);
-}
+void pnt_gpu_narrow_nests(pnt_lowering *lowering) { pnt_block_visit(&lowering->module->body, narrow_nest, lowering); }

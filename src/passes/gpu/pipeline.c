@@ -48,6 +48,7 @@ static const pnt_pass passes[] = {
     {"own-atomics", pnt_gpu_convert_own_atomics, IR_FORM_REGION, false},
     {"check-nest-bounds", pnt_check_nest_bounds, IR_FORM_REGION, false},
     {"unroll", pnt_unroll_team_loops, IR_FORM_REGION, true},
+    {"sign-indices", pnt_sign_indices, IR_FORM_REGION, true},
     {"narrow-nests", pnt_gpu_narrow_nests, IR_FORM_REGION, true},
     {"name-hardware", pnt_gpu_name_hardware, IR_FORM_MIXED, false},
     {"lower-arenas", lower_arenas, IR_FORM_MIXED, false},

@@ -86,6 +86,8 @@ bool pnt_pp_report_stray(pp_state *pp, pnt_token *token) {
   else if (code)
     pnt_error_at(pp->ctx, token->loc, "the character U+%04X may stand only in a comment or a string", (unsigned)code);
   else if (first < ' ' || first >= 0x7F) pnt_error_at(pp->ctx, token->loc, "stray byte 0x%02X in the source", first);
+  else if (first == '\\') /* OCCA reads it as a space, so real files have some */
+    pnt_warn_at(pp->ctx, token->loc, "this backslash is not at the end of its line, and is ignored");
   else return true; /* the parser knows better what was expected there */
   return false;
 }

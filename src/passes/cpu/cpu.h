@@ -40,6 +40,8 @@ void pnt_cpu_lower_scans(pnt_lowering *lowering);
 void pnt_cpu_place_arrays(pnt_lowering *lowering);
 void pnt_cpu_make_loops(pnt_lowering *lowering);
 
+void pnt_cpu_recompute_exclusives(pnt_lowering *lowering);
+void pnt_cpu_share_exclusives(pnt_lowering *lowering);
 void pnt_cpu_name_values(pnt_lowering *lowering);
 void pnt_cpu_merge_strided(pnt_lowering *lowering);
 void pnt_cpu_interchange(pnt_lowering *lowering);

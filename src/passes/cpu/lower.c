@@ -22,7 +22,9 @@ static const pnt_pass passes[] = {
     /* While private arrays and allocations can still be told from other memory. */
     {"mark-independent", pnt_cpu_mark_independent, IR_FORM_REGION, false},
     {"lower-arenas", pnt_cpu_lower_arenas, IR_FORM_REGION, false},
+    {"recompute-exclusives", pnt_cpu_recompute_exclusives, IR_FORM_REGION, true},
     {"place-arrays", pnt_cpu_place_arrays, IR_FORM_REGION, false},
+    {"share-exclusives", pnt_cpu_share_exclusives, IR_FORM_REGION, true},
     {"make-loops", make_loops, IR_FORM_REGION, false},
     {"simplify", pnt_lowering_simplify, IR_FORM_REGION, true},
 

@@ -1,9 +1,10 @@
 /* Leaves the `simd` mark, which prints as a pragma, only on the thread loops that are still scalar and that the C
- * compiler may do something with: innermost ones that carry nothing from one iteration to the next. */
+ * compiler may do something with: innermost ones that carry nothing from one iteration to the next.
+ * Also settles how far the C compiler unrolls each loop. */
 #include "passes/cpu/analysis.h"
 #include "passes/cpu/vector.h"
 
-enum { SMALL_BODY = 60 };
+enum { SMALL_BODY = 60, MAX_UNROLLED_SIZE = 400 };
 
 static bool find_vector(ir_expr *expr, void *found) {
   *(bool *)found |= pnt_expr_is_vector(expr);
@@ -17,8 +18,19 @@ static bool find_obstacle(ir_stmt *stmt, void *found) {
   return true;
 }
 
+/* A user's `#pragma unroll` is written for a GPU, and for one thread. By now the body may hold several rows of threads,
+ * and whole copies of it would cost the C compiler seconds and overflow the processor's cache of decoded code. */
+static void limit_unrolling(ir_stmt *loop) {
+  ir_marks *marks = loop->marks;
+  if (marks->threads_of || marks->unroll == 0) return;
+  int64_t copies = marks->unroll > 0 ? marks->unroll : loop->kind == IR_FOR ? pnt_constant_trips(loop) : 0;
+  int room = marks->is_rare ? 1 : MAX_UNROLLED_SIZE / (pnt_block_size(&loop->body) + 1);
+  if (copies > room) marks->unroll = room >= 4 ? 4 : room >= 2 ? 2 : 1;
+}
+
 static bool settle(ir_stmt *stmt, void *data) {
   const pnt_lowering *lowering = data;
+  if (stmt->marks) limit_unrolling(stmt);
   if (stmt->kind != IR_FOR) return true;
   bool is_hindered = stmt->marks->is_rare || stmt->marks->reductions.count > 0 ||
                      !pnt_expr_is_int(stmt->range.step, 1) || pnt_pass_is_listed(lowering->options->disabled, "simd");

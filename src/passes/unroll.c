@@ -9,7 +9,7 @@
 #include "passes/simplify.h"
 
 /* A CPU makes several versions of each nest, so its budget is smaller. */
-enum { MAX_TRIPS = 32, MAX_GPU_NODES = 6000, MAX_CPU_NODES = 1600, MAX_WORK = 10 * MAX_GPU_NODES };
+enum { MAX_TRIPS = 32, MAX_GPU_NODES = 6000, MAX_CPU_NODES = 1600, SMALL_CPU_BODY = 40, MAX_WORK = 10 * MAX_GPU_NODES };
 
 typedef struct unroller {
   pnt_ctx *ctx;
@@ -53,6 +53,14 @@ static bool find_exclusive_subscript(ir_expr *expr, void *data) {
   return !search->found;
 }
 
+/* Anything but a term of a subscript: the index may then shape a guard or a stride. */
+static bool find_nonlinear_use(ir_expr *expr, void *data) {
+  use_search *search = data;
+  bool is_nonlinear = (expr->kind == IR_BUILTIN && expr->count > 0) || (expr->kind == IR_BINARY && expr->op > IR_MUL);
+  if (is_nonlinear && pnt_type_is_integer(expr->args[0]->type)) search->found |= pnt_expr_mentions(expr, search->index);
+  return !search->found;
+}
+
 static bool find_exit(ir_stmt *stmt, void *found) {
   *(bool *)found |= stmt->kind == IR_BREAK || stmt->kind == IR_CONTINUE;
   return stmt->kind == IR_IF || stmt->kind == IR_BLOCK;
@@ -63,8 +71,9 @@ static bool is_worth_unrolling(const unroller *u, const ir_stmt *loop) {
   pnt_block_visit(&loop->body, find_exit, &exits);
   if (exits || loop->marks->unroll == 1 || !pnt_block_contains(&loop->body, IR_NEST)) return false;
   if (loop->kind == IR_LOOP) return loop->value != NULL;
-  use_search search = {u, loop->var, u->is_for_cpu || loop->marks->unroll != 0};
-  pnt_block_visit_exprs(&loop->body, find_exclusive_subscript, &search);
+  bool is_wanted = u->is_for_cpu ? pnt_block_weight(&loop->body) <= SMALL_CPU_BODY : loop->marks->unroll != 0;
+  use_search search = {u, loop->var, is_wanted};
+  pnt_block_visit_exprs(&loop->body, u->is_for_cpu ? find_nonlinear_use : find_exclusive_subscript, &search);
   return search.found;
 }
 

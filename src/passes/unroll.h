@@ -6,7 +6,8 @@
 
 /* On the region form: unrolls each small team-level loop whose course follows from constants, such as a tree's
  * `for (s = 128; s > 0; s /= 2)`, and writes the values of the team's variables into each copy. On a GPU a loop that
- * merely counts is unrolled only if it picks elements of an exclusive, or if its author asks. */
+ * merely counts is unrolled only if it picks elements of an exclusive, or if its author asks; on a CPU,
+ * only if it is small or does more with its index than to add it to subscripts. */
 void pnt_unroll_team_loops(pnt_lowering *lowering);
 
 #endif

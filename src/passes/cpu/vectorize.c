@@ -2,6 +2,8 @@
  * mask. A reduction keeps one partial result in each lane, and combines them in a fixed order. */
 #include "passes/cpu/widen.h"
 
+#include <math.h>
+
 /* The share of the scalar cost that vector code must stay under. Code that gains little is also the slowest to compile,
  * so what seldom runs must gain more. */
 static const double worthwhile = 0.7;
@@ -68,9 +70,12 @@ static void append_vector_loop(widener *w, const ir_stmt *loop, ir_expr *begin, 
   ir_block body = pnt_block_copy(ctx, &loop->body, loop->var, pnt_expr_var(ctx, index));
   bool is_aligned = loop->range.begin->kind == IR_INT && loop->range.begin->integer % w->lanes == 0;
   if (is_aligned) pnt_map_set(ctx, &w->aligned, index, index);
-  ir_stmt *wide = pnt_loop_like(ctx, loop, index, begin, end, pnt_widen_body(w, index, &body, is_masked ? end : NULL));
+  int64_t trips = pnt_constant_trips(loop);
+  int left = is_masked && trips > 0 ? (int)(trips % w->lanes) : 0;
+  ir_stmt *wide =
+      pnt_loop_like(ctx, loop, index, begin, end, pnt_widen_body(w, index, &body, is_masked ? end : NULL, left));
   wide->range.step = pnt_expr_constant(ctx, index->type, w->lanes);
-  wide->marks->is_rare |= is_masked;
+  wide->marks->is_rare |= is_masked && left != trips;
   wide->marks->unroll = 0;
   wide->marks->simd = loop->marks->reductions.count == 0;
   wide->marks->reductions.count = 0;
@@ -108,7 +113,9 @@ static const char *vectorize(pnt_lowering *lowering, ir_stmt *loop, int lane_byt
   if (masks_rest) {
     w.cost = w.scalar_cost = 0;
     append_vector_loop(&w, loop, whole, loop->range.end, true, &code);
-    masks_rest = !w.obstacle && w.cost <= rare_share(lanes) * w.scalar_cost * lanes;
+    bool runs_always = trips >= 0 && !loop->marks->is_rare;
+    double limit = fmax(rare_share(lanes) * lanes, runs_always ? worthwhile * (double)(trips % lanes) : 0);
+    masks_rest = !w.obstacle && w.cost <= limit * w.scalar_cost;
     code.count -= !masks_rest;
   }
   for (int i = 0; i < loop->marks->reductions.count; ++i) {

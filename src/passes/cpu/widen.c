@@ -243,7 +243,7 @@ static void widen_statements(widener *w, const ir_block *block, int first) {
   }
 }
 
-ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr *end) {
+ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr *end, int left) {
   pnt_ctx *ctx = w->ctx;
   ir_block own = pnt_block_copy(ctx, body, NULL, NULL), out = {0};
   cpu_branch *all = pnt_new(ctx, cpu_branch), *some = pnt_new(ctx, cpu_branch);
@@ -252,11 +252,12 @@ ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr
   w->branch = all;
   w->weight = 1;
   if (end) {
-    ir_expr *left =
+    ir_expr *count =
         pnt_expr_min(ctx, pnt_expr_binary(ctx, IR_SUB, end, pnt_expr_var(ctx, index)), pnt_expr_int(ctx, w->lanes));
     pnt_widen_enter(w, some,
                     pnt_expr_binary(ctx, IR_LT, pnt_vector_ramp(ctx, w->mask_type, 1),
-                                    pnt_expr_cast(ctx, w->mask_type->base, left)));
+                                    pnt_expr_cast(ctx, w->mask_type->base, count)));
+    some->first_lanes = left;
   }
   widen_statements(w, &own, 0);
   w->out = NULL;

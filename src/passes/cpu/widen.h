@@ -13,6 +13,7 @@
 typedef struct cpu_branch {
   ir_expr *mask; /* a variable; NULL for all lanes */
   struct cpu_branch *outer;
+  int first_lanes; /* the mask is known to hold just so many, else 0 */
 } cpu_branch;
 
 typedef struct widener {
@@ -38,9 +39,9 @@ typedef struct widener {
   double weight;                    /* how often the current statement runs */
 } widener;
 
-/* The body for lanes `index` and on, of which only those below `end` run, unless that is NULL. The body itself is not
- * changed. Nothing is usable if `obstacle` gets set. */
-ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr *end);
+/* The body for lanes `index` and on, of which only those below `end` run, unless that is NULL; `left` is their number
+ * if that is a constant, else 0. The body itself is not changed. Nothing is usable if `obstacle` gets set. */
+ir_block pnt_widen_body(widener *w, ir_var *index, const ir_block *body, ir_expr *end, int left);
 
 /* widen_value.c */
 const ir_type *pnt_widen_type(widener *w, const ir_type *type);

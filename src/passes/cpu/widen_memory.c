@@ -33,8 +33,10 @@ ir_expr *pnt_widen_freeze(widener *w, ir_expr *expr, bool is_place) {
   }
   bool is_formula =
       expr->kind == IR_ADDRESS || expr->kind == IR_CAST || expr->kind == IR_BINARY || expr->kind == IR_UNARY;
-  if (is_formula &&
-      (expr->type->kind == IR_POINTER || pnt_spread_slope(w->spread, expr, false) || pnt_widen_permuted(w, expr, NULL)))
+  /* Accesses that lie a fixed distance apart then share the work of taking their subscripts out of the vector. */
+  bool is_offset = expr->op == IR_ADD && pnt_type_is_integer(expr->type) && is_uniform(w, expr->args[1]);
+  if (is_formula && (expr->type->kind == IR_POINTER || is_offset || pnt_spread_slope(w->spread, expr, false) ||
+                     pnt_widen_permuted(w, expr, NULL)))
     return freeze_operands(w, expr, false);
   if (expr->kind == IR_VAR && pnt_var_is_fixed(expr->var) && pnt_map_get(&w->wide, expr->var)) return expr;
   ir_var *name = pnt_var_new(ctx, "each", pnt_type_unqualified(ctx, expr->type), expr->loc);
@@ -86,12 +88,18 @@ static ir_expr *lane_variable(widener *w) {
   return pnt_expr_var(w->ctx, pnt_var_new(w->ctx, "lane", pnt_type_scalar(IR_I32), (pnt_loc){0}));
 }
 
+/* The number of lanes that run, if they are known to be the first so many; else 0. */
+static int known_lanes(const widener *w, const ir_expr *mask) {
+  return !mask ? w->lanes : mask == w->branch->mask ? w->branch->first_lanes : 0;
+}
+
 static void for_each_lane(widener *w, ir_expr *lane, ir_expr *mask, ir_block body) {
   pnt_ctx *ctx = w->ctx;
-  if (mask) body = pnt_block_of(ctx, pnt_stmt_if(ctx, pnt_expr_index(ctx, mask, lane), body));
-  ir_stmt *loop =
-      pnt_stmt_for(ctx, lane->var, pnt_expr_int(ctx, 0), pnt_expr_int(ctx, w->lanes), pnt_expr_int(ctx, 1), body);
-  loop->marks->unroll = mask ? 1 : 0;
+  int known = known_lanes(w, mask);
+  if (!known) body = pnt_block_of(ctx, pnt_stmt_if(ctx, pnt_expr_index(ctx, mask, lane), body));
+  ir_stmt *loop = pnt_stmt_for(ctx, lane->var, pnt_expr_int(ctx, 0), pnt_expr_int(ctx, known ? known : w->lanes),
+                               pnt_expr_int(ctx, 1), body);
+  loop->marks->unroll = known ? 0 : 1;
   emit(w, loop);
 }
 
@@ -105,10 +113,11 @@ static ir_expr *gather(widener *w, ir_expr *frozen, ir_expr *mask) {
   pnt_ctx *ctx = w->ctx;
   const ir_type *type = pnt_widen_type(w, frozen->type);
   if (w->obstacle) return pnt_vector_zero(ctx, type);
-  if (!mask && frozen->kind != IR_BUILTIN) {
+  int known = known_lanes(w, mask);
+  if (known && frozen->kind != IR_BUILTIN) {
     ir_expr *lanes[PNT_MAX_LANES];
-    for (int i = 0; i < w->lanes; ++i) lanes[i] = as_lane(w, in_lane(w, frozen, pnt_expr_int(ctx, i)), type);
-    return pnt_expr_new(ctx, IR_AGGREGATE, type, w->lanes, lanes);
+    for (int i = 0; i < known; ++i) lanes[i] = as_lane(w, in_lane(w, frozen, pnt_expr_int(ctx, i)), type);
+    return pnt_expr_new(ctx, IR_AGGREGATE, type, known, lanes);
   }
   ir_expr *result = pnt_block_let(ctx, w->out, "gathered", pnt_vector_zero(ctx, type)), *lane = lane_variable(w);
   ir_block body = {0};
@@ -297,7 +306,8 @@ static bool has_uniform_subscripts(const widener *w, ir_expr *place) {
 
 static void charge_lanes(widener *w, ir_expr *place) {
   bool is_formula = !wide_root(w, place) && pnt_spread_slope(w->spread, pnt_expr_address(w->ctx, place), false);
-  pnt_widen_charge(w, (w->branch->mask ? 5 : is_formula ? 1.5 : 2.5) * w->lanes, 1);
+  int known = known_lanes(w, w->branch->mask);
+  pnt_widen_charge(w, known ? (is_formula ? 1.5 : 2.5) * known : 5.0 * w->lanes, 1);
 }
 
 /* Starts the statement that chooses between lanes one by one, in its body, and a run. It costs next to nothing. */

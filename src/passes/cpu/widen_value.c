@@ -49,7 +49,7 @@ ir_expr *pnt_widen_any(widener *w, ir_expr *mask) {
 
 void pnt_widen_enter(widener *w, cpu_branch *branch, ir_expr *condition) {
   if (w->branch->mask) condition = pnt_expr_binary(w->ctx, IR_AND, w->branch->mask, condition);
-  *branch = (cpu_branch){pnt_block_let(w->ctx, w->out, "mask", condition), w->branch};
+  *branch = (cpu_branch){pnt_block_let(w->ctx, w->out, "mask", condition), w->branch, 0};
   w->branch = branch;
   pnt_widen_charge(w, 2, 1);
 }

@@ -43,6 +43,14 @@ static ir_expr *test_of(versioner *v, ir_op compare, ir_expr *a, ir_expr *b, ir_
   return compare <= IR_LE ? pnt_expr_binary(ctx, compare, x.high, y.low) : pnt_expr_binary(ctx, compare, x.low, y.high);
 }
 
+static void add_tests(versioner *v, const ir_exprs *tests) {
+  for (int i = 0; i < tests->count; ++i) {
+    bool is_new = true;
+    for (int j = 0; j < v->tests.count; ++j) is_new &= !pnt_expr_equal(tests->items[i], v->tests.items[j]);
+    if (is_new) pnt_push(v->ctx, &v->tests, tests->items[i]);
+  }
+}
+
 /* Adds the tests under which a comparison holds throughout, if a typical team would pass them. */
 static bool require(versioner *v, ir_expr *comparison, bool is_known_usual) {
   if (comparison->kind != IR_BINARY || !pnt_op_compares(comparison->op) ||
@@ -61,11 +69,7 @@ static bool require(versioner *v, ir_expr *comparison, bool is_known_usual) {
   for (int i = 0; i < tests.count; ++i)
     if (tests.items[i]->kind == IR_INT || !is_typical(v, tests.items[i])) return false;
   pnt_push(v->ctx, &tests, test);
-  for (int i = 0; i < tests.count; ++i) {
-    bool is_new = true;
-    for (int j = 0; j < v->tests.count; ++j) is_new &= !pnt_expr_equal(tests.items[i], v->tests.items[j]);
-    if (is_new) pnt_push(v->ctx, &v->tests, tests.items[i]);
-  }
+  add_tests(v, &tests);
   return true;
 }
 
@@ -115,6 +119,31 @@ static bool search_stmt(ir_stmt *stmt, void *data) {
   return true;
 }
 
+/* An unsigned sum of products as a long, which is the same if nothing wraps; NULL for any other. */
+static ir_expr *unwrapped(versioner *v, ir_expr *expr) {
+  const ir_type *wide = pnt_type_scalar(IR_I64);
+  if (expr->kind == IR_VAR || pnt_scope_is_invariant(&v->scope, expr)) return pnt_expr_cast(v->ctx, wide, expr);
+  if (expr->kind == IR_CAST && expr->args[0]->type->kind == IR_I32) return pnt_expr_cast(v->ctx, wide, expr->args[0]);
+  if (expr->kind != IR_BINARY || (expr->op != IR_ADD && expr->op != IR_MUL)) return NULL;
+  ir_expr *left = unwrapped(v, expr->args[0]), *right = unwrapped(v, expr->args[1]);
+  return left && right ? pnt_expr_binary(v->ctx, expr->op, left, right) : NULL;
+}
+
+/* A nest that gets a version anyway tests its unsigned subscripts for wrapping once, and not at each vector. */
+static bool unwrap_subscript(ir_expr *expr, void *data) {
+  versioner *v = data;
+  if (expr->kind != IR_INDEX || expr->args[1]->type->kind != IR_U32) return true;
+  ir_expr *subscript = pnt_scope_resolve(&v->scope, expr->args[1]), *exact = unwrapped(v, subscript);
+  ir_exprs tests = {0};
+  if (!exact || !pnt_extremes(&v->scope, subscript, &tests).low || v->tests.count + tests.count >= MAX_TESTS)
+    return true;
+  for (int i = 0; i < tests.count; ++i)
+    if (tests.items[i]->kind == IR_INT || (tests.items[i]->op == IR_GE && !is_typical(v, tests.items[i]))) return true;
+  add_tests(v, &tests);
+  pnt_map_set(v->ctx, &v->decided, expr, pnt_expr_at(v->ctx, pnt_expr_index(v->ctx, expr->args[0], exact), expr->loc));
+  return true;
+}
+
 static bool version_nest(ir_stmt *stmt, void *data) {
   versioner *v = data;
   if (!pnt_is_thread_loop(stmt)) return true;
@@ -127,6 +156,7 @@ static bool version_nest(ir_stmt *stmt, void *data) {
   v->decided = (pnt_map){0};
   pnt_block_visit(&stmt->body, search_stmt, v);
   if (v->tests.count == 0) return true;
+  pnt_block_visit_exprs(&stmt->body, unwrap_subscript, v);
 
   ir_expr *is_full = pnt_expr_bool(ctx, true);
   for (int i = 0; i < v->tests.count; ++i) is_full = pnt_expr_binary(ctx, IR_LOGICAL_AND, is_full, v->tests.items[i]);

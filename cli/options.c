@@ -26,6 +26,7 @@ enum {
   JSON,
   LANGUAGE,
   WARP,
+  NATIVE,
   SPECIALIZE,
   FAST_MATH,
   NO_FMA,
@@ -62,6 +63,7 @@ static const struct option_row {
     {LANGUAGE, CLI_SOURCE, "language", "okl|cuda|hip",
      "the file's language, if neither its name nor its text shows it"},
     {WARP, CLI_SOURCE, "warp", "32|64", "the threads in a warp of CUDA or HIP source"},
+    {NATIVE, CLI_SOURCE, "native", NULL, "give CUDA or HIP source to the GPU's own compiler"},
     {SPECIALIZE, CLI_SOURCE, "specialize", "auto|always|never", "whether sizes become constants of the code"},
     {FAST_MATH, CLI_SOURCE, "fast-math", NULL, "allow reassociation and approximate maths functions"},
     {NO_FMA, CLI_SOURCE, "no-fma", NULL, "forbid contraction of a * b + c"},
@@ -162,6 +164,7 @@ static void apply(cli_options *options, int code, const char *value) {
   case JSON: options->json = true; break;
   case LANGUAGE: options->build.language = parse_language(value); break;
   case WARP: options->build.warp = parse_warp(value); break;
+  case NATIVE: options->build.native = true; break;
   case SPECIALIZE: options->build.specialize = parse_specialize(value); break;
   case FAST_MATH: options->build.fast_math = true; break;
   case NO_FMA: options->build.no_fma = true; break;

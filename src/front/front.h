@@ -42,4 +42,14 @@ const char *pnt_cuda_kernel_name(pnt_ctx *ctx, const pnt_cuda_file *file, const 
 /* Parses the kernel of this full name, and all that it uses, up to the first error. It keeps the pointer `name`. */
 ir_function *pnt_cuda_kernel(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name);
 
+#define PNT_NATIVE_ENTRY "pantile_native"
+
+typedef struct pnt_native_kernel {
+  const ir_function *head; /* with an empty body */
+  const char *text;        /* for NVRTC or hiprtc; it defines PNT_NATIVE_ENTRY */
+} pnt_native_kernel;
+
+/* The same for a file that was read with `native_arch`. */
+pnt_native_kernel pnt_cuda_native_kernel(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name);
+
 #endif

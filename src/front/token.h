@@ -32,6 +32,7 @@ typedef struct pnt_preprocessed {
   bool is_cuda;        /* or HIP */
   const char *missing; /* the first header of CUDA source that was not found and may be the user's own, else NULL */
   pnt_loc missing_loc;
+  pnt_names skipped; /* every header of CUDA source that was not read */
 } pnt_preprocessed;
 
 /* Errors are recorded, and it goes on where it can. */

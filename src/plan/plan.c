@@ -48,6 +48,7 @@ static void start(pnt_planner *p, unsigned char *space) {
   memset(p->words, 0, (size_t)pnt_word_count(region) * sizeof(int64_t));
   p->words[IR_WORD_SPECIALIZED] = p->specialize;
   p->words[IR_WORD_LANES] = 1;
+  if (p->request->is_native) memset(plan->key, 0, (size_t)pnt_word_count(region) * sizeof(int64_t));
 }
 
 /* ---- Words and the key ---- */
@@ -150,6 +151,7 @@ static pnt_status plan_without_arguments(const ir_region *region, const pnt_plan
                                          pnt_launch_plan *plan) {
   pnt_planner p = {.region = region, .request = request, .specialize = !has_shape(region), .plan = plan};
   start(&p, space);
+  if (request->is_native) return PNT_OK;
   PNT_TRY(pnt_planner_count_teams(&p));
   return plan_teams(&p);
 }
@@ -163,6 +165,7 @@ pnt_status pnt_plan_region(const ir_summary *summary, int region, const pnt_plan
                    .plan = plan};
   plan->region = region;
   start(&p, space);
+  if (request->is_native) return pnt_planner_native(&p, summary);
   PNT_TRY(pnt_planner_count_teams(&p));
   pnt_status status = plan_teams(&p);
   if (status != PNT_ERROR_SIZE || plan->teams > 0) return status;

@@ -12,6 +12,7 @@ typedef struct pnt_plan_request {
   bool no_spill;
   bool has_many_teams;   /* the problem's size is a stand-in: plan as for one that fills the device */
   bool is_for_any_sizes; /* choose what pnt_plan_general_key chooses, where the arguments allow it */
+  bool is_native;        /* the kernel is the device's own compiler's, and has one variant */
   int assumed_units;     /* if not 0, shape teams as for a device with so many */
   int64_t pool_cap;      /* bytes, or 0 */
 } pnt_plan_request;

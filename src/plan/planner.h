@@ -73,4 +73,7 @@ pnt_status pnt_planner_grid(pnt_planner *p);
 pnt_status pnt_planner_fail_level0(const pnt_planner *p);
 pnt_status pnt_planner_fail_memory(const pnt_planner *p, pnt_status status, const char *what, int64_t limit);
 
+/* native.c: in place of all the steps above. */
+pnt_status pnt_planner_native(pnt_planner *p, const ir_summary *summary);
+
 #endif

@@ -47,6 +47,7 @@ pnt_status pnt_call_create(pnt_kernel *kernel, bool builds, pnt_call **call) {
   if (!made) return pnt_out_of_memory();
   made->kernel = kernel;
   made->builds = builds;
+  made->request.is_native = kernel->native_text != NULL;
   made->request.target = &kernel->device->hardware.target;
   pnt_status status = pnt_ctx_run(&made->ctx, lay_out, made);
   if (status == PNT_OK) *call = made;

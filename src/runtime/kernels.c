@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "runtime/call.h"
+#include "runtime/native.h"
 #include "runtime/variant.h"
 
 #include <string.h>
@@ -65,9 +66,12 @@ typedef struct making {
 static void make_kernel(pnt_ctx *ctx, void *data) {
   const making *job = data;
   pnt_program *program = job->program;
-  const ir_function *function = job->function ? job->function : pnt_cuda_kernel(ctx, program->cuda, job->name);
-  const ir_summary *summary = pnt_summarize(ctx, function, &program->options);
   pnt_kernel *kernel = pnt_new(ctx, pnt_kernel);
+  const ir_summary *summary =
+      program->bundle.options.native
+          ? pnt_native_summarize(program, job->name, &kernel->native_text)
+          : pnt_summarize(ctx, job->function ? job->function : pnt_cuda_kernel(ctx, program->cuda, job->name),
+                          &program->options);
   kernel->program = program;
   kernel->device = program->device;
   kernel->summary = summary;

@@ -1,6 +1,7 @@
 /* Builds a program from its source, and frees it. */
 #include "runtime/program.h"
 
+#include "runtime/native.h"
 #include "runtime/profile/profile.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@ static void compile(pnt_ctx *ctx, void *data) {
   pnt_bundle *bundle = &job->program->bundle;
   pnt_front_input input = pnt_bundle_start(ctx, bundle, &job->from, job->options,
                                            job->program->device->hardware.target.dialect != PNT_DIALECT_C);
+  if (bundle->options.native) pnt_native_start(job->program, &input);
   job->program->options = (pnt_pass_options){
       .dump_after = keep_string(ctx, job->options->dump_after),
       .disabled = job->options->disable_passes,
@@ -40,6 +42,8 @@ static void compile(pnt_ctx *ctx, void *data) {
   pnt_front_result source = pnt_front_read(ctx, &input);
   /* A later release need not detect it as this one does. */
   bundle->options.language = source.cuda ? PNT_LANGUAGE_CUDA : PNT_LANGUAGE_OKL;
+  if (bundle->options.native && !source.cuda)
+    pnt_ctx_fail(ctx, PNT_ERROR_ARGUMENT, "a native build is for CUDA and HIP source, and %s is OKL", input.path);
   memcpy(job->program->digest, source.digest, sizeof source.digest);
   pnt_kernels_add(job->program, &source);
 }

@@ -30,6 +30,7 @@ struct pnt_kernel {
   pnt_program *program;
   pnt_device *device;
   const ir_summary *summary;
+  const char *native_text; /* for the device's own compiler, else NULL */
   pnt_param *params;
   pnt_region_state *regions;
 

@@ -61,7 +61,8 @@ bool pnt_recipe_name(const pnt_kernel *kernel, int region, const int64_t *key, c
   const pnt_program *program = kernel->program;
   const pnt_pass_options *options = &program->options;
   if (build_id.size == 0 || options->verify || options->dump_after || options->is_checked) return false;
-  const int numbers[] = {region, options->warp, options->has_warps, options->fast_math, options->no_fma};
+  const int numbers[] = {
+      region, kernel->native_text != NULL, options->warp, options->has_warps, options->fast_math, options->no_fma};
   const pnt_cache_part parts[] = {
       build_id,
       {program->digest, sizeof program->digest},

@@ -5,6 +5,7 @@
 #include "base/temporary.h"
 #include "emit/emit.h"
 #include "runtime/bundled.h"
+#include "runtime/native.h"
 #include "runtime/profile/profile.h"
 #include "runtime/stream.h"
 
@@ -33,13 +34,17 @@ static void generate(pnt_ctx *ctx, void *data) {
   const pnt_pass_options *options = &code->kernel->program->options;
   pnt_pass_options chosen = *options;
   if (code->is_plain) chosen.disabled = "all";
-  code->module = pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, &chosen);
-  code->job = (pnt_compile_job){.text = pnt_emit(ctx, code->module, target, options->no_fma, code->lines),
-                                .arch = target->arch,
-                                .fast_math = options->fast_math,
-                                .no_fma = options->no_fma,
-                                .has_lines = code->lines == PNT_LINES_EXACT,
-                                .is_checked = options->is_checked};
+  const char *native = code->kernel->native_text;
+  code->module = native ? pnt_native_module(ctx, code->kernel->summary)
+                        : pnt_lower(ctx, code->kernel->summary, code->region, code->key, target, &chosen);
+  code->job =
+      (pnt_compile_job){.text = native ? native : pnt_emit(ctx, code->module, target, options->no_fma, code->lines),
+                        .arch = target->arch,
+                        .fast_math = options->fast_math,
+                        .no_fma = options->no_fma,
+                        .has_lines = code->lines == PNT_LINES_EXACT,
+                        .is_native = native != NULL,
+                        .is_checked = options->is_checked};
 }
 
 /* ---- Binaries ---- */
@@ -114,6 +119,8 @@ static pnt_status compile(const generation *code, const pnt_cache_key *name, pnt
            backend_compiles(device) ? device->backend->compile(device->self, &code->job, binary)
                                     : device->toolchain->compile(&code->job, binary));
   if (status == PNT_OK) pnt_cache_store(PNT_CACHE_BINARY, name, binary->bytes, binary->size);
+  if (status == PNT_ERROR_INTERNAL && code->job.is_native)
+    return pnt_fail(PNT_ERROR_SOURCE, "kernel '%s': %s", code->kernel->summary->name, pnt_last_error());
   return status == PNT_ERROR_INTERNAL ? report_rejection(code) : status;
 }
 

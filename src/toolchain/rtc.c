@@ -4,6 +4,7 @@
 #include "toolchain/rtc_api.h"
 #include "toolchain/toolchain.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +41,7 @@ typedef struct compiler {
   const char *source_name;
   const char *always[MAX_OPTIONS], *fast_math[MAX_OPTIONS], *no_fma[MAX_OPTIONS];
   const char *lines;
+  const char *native;   /* makes what has no execution space the device's */
   bool fast_math_fuses; /* whatever else is asked */
   pnt_status (*load_companions)(struct compiler *self, void *library);
   pnt_status (*choose_goal)(const struct compiler *self, const char *arch, bool want_ptx, goal *chosen);
@@ -122,6 +124,7 @@ static compiler nvrtc = {
     .fast_math = {"--use_fast_math"},
     .no_fma = {"--fmad=false"},
     .lines = "--generate-line-info",
+    .native = "--device-as-default-execution-space",
     .load_companions = load_nvrtc_builtins,
     .choose_goal = choose_nvidia_goal,
     .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -228,6 +231,14 @@ static pnt_status report(const compiler *self, void *program, int result) {
   return result == RTC_NO_BUILTINS ? PNT_ERROR_UNAVAILABLE : PNT_ERROR_INTERNAL;
 }
 
+/* A toolkit's headers lie beside the folder of its libraries. */
+static const char *header_option(const compiler *self, const char *subfolder, char option[PATH_MAX]) {
+  const char *slash = strrchr(self->path, '/');
+  snprintf(option, PATH_MAX, "--include-path=%.*s../include%s", slash ? (int)(slash + 1 - self->path) : 0, self->path,
+           subfolder);
+  return option;
+}
+
 static pnt_status compile(compiler *self, const pnt_compile_job *job, pnt_blob *binary) {
   const rtc_api *api = &self->api;
   goal chosen;
@@ -235,11 +246,17 @@ static pnt_status compile(compiler *self, const pnt_compile_job *job, pnt_blob *
   PNT_TRY(load(self));
   PNT_TRY(self->choose_goal(self, job->arch, job->want_ptx, &chosen));
 
-  const char *options[2 + 3 * MAX_OPTIONS] = {chosen.option};
+  const char *options[5 + 3 * MAX_OPTIONS] = {chosen.option};
   int count = add_options(options, 1, self->always);
   if (job->fast_math && !(job->no_fma && self->fast_math_fuses)) count = add_options(options, count, self->fast_math);
   if (job->no_fma) count = add_options(options, count, self->no_fma);
   if (job->has_lines) options[count++] = self->lines;
+  char folders[2][PATH_MAX];
+  if (job->is_native && self->native) {
+    options[count++] = self->native;
+    options[count++] = header_option(self, "", folders[0]);
+    options[count++] = header_option(self, "/cccl", folders[1]);
+  }
 
   void *program = NULL;
   int result = api->create(&program, job->text, self->source_name, 0, NULL, NULL);

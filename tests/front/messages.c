@@ -4,7 +4,8 @@
  *   //    ^ error: part of the message      at that column of the last line of code; `//<` means column 1
  *   // other.h:3:7: note: part of it        anywhere else
  *
- * Every error and warning must be expected, so a cascade fails the test. Notes are checked only where expected. */
+ * Every error and warning must be expected, so a cascade fails the test. Notes are checked only where expected. A .cu
+ * file reports one error for each of its kernels, when that is asked for. */
 #include "build_source.h"
 
 #include <glob.h>
@@ -88,8 +89,15 @@ static bool file_passes(pnt_device *device, const char *path) {
   pnt_program *program = NULL;
   pnt_log_set(collect_warning, &found);
   pnt_status status = pnt_program_from_file(device, path, NULL, &program);
-  pnt_log_set(NULL, NULL);
   if (status != PNT_OK) collect(&found, pnt_last_error());
+  for (size_t i = 0; i < pnt_program_kernel_count(program); ++i) {
+    pnt_kernel *kernel = NULL;
+    pnt_status own = pnt_program_kernel(program, pnt_program_kernel_name(program, i), &kernel);
+    if (own == PNT_OK) continue;
+    status = own;
+    collect(&found, pnt_last_error());
+  }
+  pnt_log_set(NULL, NULL);
   bool expects_error = false;
   int differences = count_differences(path, &found, &expects_error);
   bool has_right_status = status == (expects_error ? PNT_ERROR_SOURCE : PNT_OK);
@@ -101,6 +109,7 @@ static bool file_passes(pnt_device *device, const char *path) {
 static void each_file_gives_the_messages_that_it_expects(void **state) {
   glob_t files;
   assert_int_equal(glob(TEST_DIR "/messages/*.okl", 0, NULL, &files), 0);
+  assert_int_equal(glob(TEST_DIR "/messages/*.cu", GLOB_APPEND, NULL, &files), 0);
   int failures = 0;
   for (size_t i = 0; i < files.gl_pathc; ++i) failures += !file_passes(*state, files.gl_pathv[i]);
   globfree(&files);

@@ -85,12 +85,13 @@ struct space {
 struct pnt_cuda_file {
   space *global;
   space *internal;  /* the functions of the library that the parser calls */
+  space *standard;  /* its `std` */
   entities all;     /* the user's declarations outside classes, in order */
   entities library; /* likewise those of library.cuh */
   entities kernels; /* definitions, of templates too */
   pnt_preprocessed source;
   pnt_names listed, templates;
-  bool is_native;
+  bool is_native, is_for_amd;
 };
 
 /* brackets.c. `last` is the index of the PNT_TOKEN_END, and bounds every result. */
@@ -156,6 +157,8 @@ _Noreturn void pnt_cuda_raise(parser *p, const char *error, pnt_loc loc, const c
 
 /* unsupported.c */
 
+/* Whether the list, with spaces between, has the name; one that ends in `*` stands for all that begin so. */
+bool pnt_name_matches(const char *name, const char *list);
 /* Fails if the name belongs to a feature that is known to be missing. */
 void pnt_cuda_check_feature(parser *p, const pnt_token *name);
 /* Two definitions that differ only in types that are one here. */
@@ -266,7 +269,7 @@ ir_expr *pnt_cuda_evaluate(parser *p, instance *f, ir_expr **args);
 
 bool pnt_cuda_primitive(parser *p, const pnt_token *name, operands args, operand *result);
 symbol *pnt_cuda_predefined(parser *p, const char *name);
-void pnt_cuda_check_ordering(parser *p);
+void pnt_cuda_check_fences(parser *p);
 
 /* specifier.c, expression.c, variable.c */
 
@@ -282,6 +285,10 @@ ir_expr *pnt_cuda_parse_construction(parser *p, const ir_type *type);
 ir_expr *pnt_cuda_default_value(parser *p, const ir_type *type, pnt_loc loc);
 /* After `using`: name = type. */
 symbol *pnt_cuda_parse_alias(parser *p);
+
+/* native.c */
+
+pnt_native_kernel pnt_cuda_write_native(parser *p, const entity *kernel, space *scope, const char *name);
 
 /* launches.c */
 

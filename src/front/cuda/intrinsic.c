@@ -54,48 +54,16 @@ bool pnt_cuda_primitive(parser *p, const pnt_token *name, operands args, operand
   return value != NULL;
 }
 
-/* ---- What depends on the order of memory accesses ---- */
-
-typedef struct ordering {
-  bool has_atomic, has_volatile, has_warp_barrier;
-  const ir_expr *last_update,
-      *chained; /* stores to volatile memory of what was read from it; one right after another */
-} ordering;
-
-static bool is_volatile_element(const ir_expr *expr) { return expr->kind == IR_INDEX && expr->type->is_volatile; }
-
-static bool find_volatile(ir_expr *expr, void *found) {
-  *(bool *)found |= is_volatile_element(expr);
-  return true;
-}
-
-static bool note_ordering(ir_expr *expr, void *data) {
-  ordering *o = data;
-  o->has_volatile |= expr->type->is_volatile;
-  if (expr->kind == IR_BUILTIN) {
-    o->has_atomic |= pnt_builtin_info(expr->builtin)->signature == IR_SIG_ATOMIC;
-    o->has_warp_barrier |= expr->builtin == IR_SYNC_WARP;
-  }
-  if (expr->kind == IR_CALL) o->last_update = NULL;
-  bool reads_volatile = false;
-  if (expr->kind == IR_STORE && is_volatile_element(expr->args[0]))
-    pnt_expr_visit(expr->args[1], find_volatile, &reads_volatile);
-  if (reads_volatile && o->last_update && !o->chained) o->chained = expr;
-  if (reads_volatile) o->last_update = expr;
+static bool find_signal(ir_expr *expr, void *found) {
+  *(bool *)found |= expr->type->is_volatile ||
+                    (expr->kind == IR_BUILTIN && pnt_builtin_info(expr->builtin)->signature == IR_SIG_ATOMIC);
   return true;
 }
 
 /* A fence does nothing here. That is right unless threads signal to each other, which takes atomics or volatile. */
-void pnt_cuda_check_ordering(parser *p) {
-  ordering o = {0};
-  for (int i = 0; i < p->cuda->instances.count; ++i) {
-    o.last_update = NULL;
-    pnt_block_visit_exprs(&p->cuda->instances.items[i]->function->body, note_ordering, &o);
-  }
-  if (p->cuda->fence.source && (o.has_atomic || o.has_volatile))
-    pnt_cuda_refuse(p, p->cuda->fence, "memory fences in a kernel that has atomics or volatile data");
-  if (o.chained && !o.has_warp_barrier)
-    pnt_warn_at(p->ctx, o.chained->loc,
-                "this seems to rely on a warp running in step, which 'volatile' does not ensure; add __syncwarp(), or "
-                "see what 'pantile check' finds");
+void pnt_cuda_check_fences(parser *p) {
+  bool signals = false;
+  for (int i = 0; i < p->cuda->instances.count && p->cuda->fence.source; ++i)
+    pnt_block_visit_exprs(&p->cuda->instances.items[i]->function->body, find_signal, &signals);
+  if (signals) pnt_cuda_refuse(p, p->cuda->fence, "memory fences in a kernel that has atomics or volatile data");
 }

@@ -3,8 +3,7 @@
 
 extern const char pnt_cuda_library[];
 
-static pnt_tokens preprocess_text(pnt_ctx *ctx, const char *path, const char *text, const char *define) {
-  const char *const defines[] = {define, NULL};
+static pnt_tokens preprocess_text(pnt_ctx *ctx, const char *path, const char *text, const char *const *defines) {
   return pnt_preprocess(
       ctx, &(pnt_front_input){.path = path, .text = text, .defines = defines, .language = PNT_LANGUAGE_CUDA});
 }
@@ -162,10 +161,12 @@ static void check_assertion(pnt_ctx *ctx, const pnt_cuda_file *file, const entit
 pnt_cuda_file *pnt_cuda_open(pnt_ctx *ctx, const pnt_preprocessed *source, const pnt_front_input *input) {
   pnt_cuda_file *file = pnt_new(ctx, pnt_cuda_file);
   *file = (pnt_cuda_file){.global = pnt_space_new(ctx, NULL), .source = *source, .is_native = input->native_arch};
-  pnt_tokens library =
-      preprocess_text(ctx, "<library>", pnt_cuda_library, pnt_format(ctx, "WARP=%d", input->warp ? input->warp : 32));
+  file->is_for_amd = file->is_native && strncmp(input->native_arch, "gfx", strlen("gfx")) == 0;
+  const char *const defines[] = {input->warp == 64 ? "WARP=64" : "WARP=32", file->is_native ? "NATIVE" : NULL, NULL};
+  pnt_tokens library = preprocess_text(ctx, "<library>", pnt_cuda_library, defines);
   pnt_outline_file(ctx, file->global, &library, true, &file->library);
   file->internal = pnt_space_open(ctx, file->global, "__pnt");
+  file->standard = pnt_space_open(ctx, file->global, "std");
   pnt_outline_file(ctx, file->global, &source->tokens, false, &file->all);
   for (int i = 0; i < file->all.count; ++i) {
     const entity *e = file->all.items[i];
@@ -196,14 +197,25 @@ static void check_kernel(parser *p, const instance *f) {
   }
 }
 
+static choice choose_again(parser *p, const char *name) {
+  choice c = choose(p, name);
+  if (!c.kernel) pnt_ctx_bug(p->ctx, "the kernel '%s' is lost", name);
+  return c;
+}
+
+pnt_native_kernel pnt_cuda_native_kernel(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name) {
+  parser *p = pnt_cuda_begin(ctx, file);
+  choice c = choose_again(p, name);
+  return pnt_cuda_write_native(p, c.kernel, c.scope, name);
+}
+
 ir_function *pnt_cuda_kernel(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name) {
   parser *p = pnt_cuda_begin(ctx, file);
-  choice c = choose(p, name);
-  if (!c.kernel) pnt_ctx_bug(ctx, "the kernel '%s' is lost", name);
+  choice c = choose_again(p, name);
   instance *f = pnt_cuda_definition(p, pnt_cuda_head(p, c.kernel, c.scope), c.kernel->name->loc);
   check_kernel(p, f);
   pnt_cuda_parse_bodies(p);
-  pnt_cuda_check_ordering(p);
+  pnt_cuda_check_fences(p);
   ir_function *kernel = f->function;
   kernel->name = name;
   kernel->is_kernel = kernel->is_global = true;

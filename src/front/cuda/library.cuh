@@ -18,6 +18,19 @@ struct dim3 {
   unsigned x, y, z;
 };
 
+/* Types that a native kernel's parameters may have, for their sizes. */
+#ifdef NATIVE
+#define OPAQUE(name, bytes)                                                                                            \
+  struct alignas(bytes) name {                                                                                         \
+    unsigned short bits[bytes / 2];                                                                                    \
+  };
+OPAQUE(__half, 2) OPAQUE(__half2, 4) OPAQUE(__nv_bfloat16, 2) OPAQUE(__nv_bfloat162, 4);
+typedef __half half;
+typedef __half2 half2;
+typedef u64 cudaTextureObject_t, cudaSurfaceObject_t, hipTextureObject_t, hipSurfaceObject_t;
+typedef long clock_t;
+#endif
+
 /* ---- What the parser calls ---- */
 
 namespace __pnt {
@@ -328,7 +341,7 @@ namespace std {
 template <class T> constexpr T min(T a, T b) { return b < a ? b : a; }
 template <class T> constexpr T max(T a, T b) { return a < b ? b : a; }
 template <class T> constexpr T clamp(T x, T low, T high) { return x < low ? low : high < x ? high : x; }
-template <class T> void swap(T &a, T &b) {
+template <class T> constexpr void swap(T &a, T &b) {
   T kept = a;
   a = b;
   b = kept;
@@ -375,6 +388,10 @@ INTEGER(bool, 1, 0, 1) INTEGER(char, 7, -128, 127) INTEGER(unsigned char, 8, 0, 
 INTEGER(short, 15, SHRT_MIN, SHRT_MAX) INTEGER(unsigned short, 16, 0, USHRT_MAX);
 INTEGER(int, 31, INT_MIN, INT_MAX) INTEGER(unsigned, 32, 0, UINT_MAX);
 INTEGER(long, 63, LONG_MIN, LONG_MAX) INTEGER(unsigned long, 64, 0, ULONG_MAX);
+#ifdef NATIVE
+INTEGER(signed char, 7, -128, 127) INTEGER(long long, 63, LONG_MIN, LONG_MAX);
+INTEGER(unsigned long long, 64, 0, ULONG_MAX);
+#endif
 LIMITS(float, false, 24, -FLT_MAX, FLT_MIN, FLT_MAX, FLT_EPSILON, INFINITY, NAN);
 LIMITS(double, false, 53, -DBL_MAX, DBL_MIN, DBL_MAX, DBL_EPSILON, INFINITY, NAN);
 

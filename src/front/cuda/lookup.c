@@ -171,7 +171,7 @@ static symbol *with_arguments(parser *p, symbol *s, const pnt_token *name) {
 /* All of C's library is in `std` too. A function that is not declared may be built in, or be found by its arguments. */
 static symbol *find_part(parser *p, const space *within, const pnt_token *name) {
   const space *global = p->cuda->file->global;
-  bool is_std = within && within->parent == global && within->name && strcmp(within->name, "std") == 0;
+  bool is_std = within == p->cuda->file->standard;
   symbol *s = within ? pnt_cuda_find_in(p, within, name) : pnt_scope_find(p, name);
   if (!within && s && s->kind == SYMBOL_VARIABLE && at(p, "::")) s = pnt_cuda_lookup(p, name);
   if (!s && (is_std || within == global)) s = find_from(p, global, name);

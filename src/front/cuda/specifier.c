@@ -6,7 +6,7 @@ enum { MAX_BLOCK = 1 << 20 };
 
 static attribute *add(parser *p, attributes *list, attribute_kind kind, pnt_loc loc) {
   attribute *a = pnt_new(p->ctx, attribute);
-  *a = (attribute){.kind = kind, .loc = loc, .number = -1, .is_taken = kind != AT_SHARED && kind != AT_ALIGNED};
+  *a = (attribute){.kind = kind, .loc = loc, .number = -1, .is_taken = kind != AT_ALIGNED};
   pnt_push(p->ctx, list, a);
   return a;
 }

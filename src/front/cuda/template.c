@@ -62,6 +62,10 @@ static const char *spell_type(parser *p, const ir_type *type, bool is_key) {
   const ir_type *base = type;
   while (base->base) base = base->base;
   const char *text = spell(p, type);
+  bool is_exact = !is_key && p->cuda->file->is_native;
+  if (is_exact && (base == &p->types->long_long[0] || base == &p->types->long_long[1]))
+    return pnt_format(p->ctx, "%slong %s", base->kind == IR_U64 ? "unsigned " : "", strstr(text, "long"));
+  if (is_exact && base == &p->types->signed_char) return pnt_format(p->ctx, "signed %s", text);
   if (base->kind != IR_STRUCT) return text;
   const record_facts *facts = pnt_record_facts(p, base->record);
   const char *tagged = spell(p, pnt_type_unqualified(p->ctx, base)), *place = strstr(text, tagged);

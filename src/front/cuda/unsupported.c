@@ -1,12 +1,11 @@
 /* Messages for names that mean nothing here, many of which belong to features that only the vendors' compilers have. */
 #include "front/cuda/cuda.h"
 
-/* A name that ends in `*` stands for all that begin so. */
 static const struct {
   const char *features, *names;
 } missing[] = {
-    {"textures", "texture tex1D* tex2D* tex3D* texCubemap* cudaTexture* hipTexture*"},
-    {"surfaces", "surface surf1D* surf2D* surf3D* surfCubemap* cudaSurface* hipSurface*"},
+    {"textures", "texture tex1D* tex2D* tex3D* texCubemap* cudaTexture* hipTexture* CUtex*"},
+    {"surfaces", "surface surf1D* surf2D* surf3D* surfCubemap* cudaSurface* hipSurface* CUsurf*"},
     {"inline PTX and other assembly statements", "asm __asm __asm__"},
     {"floating-point types narrower than float", "half half2 __half* _Float16 __fp16 __nv_bfloat* nv_bfloat* __nv_fp8* "
                                                  "hip_bfloat16 __hip_bfloat* __float2half* __float2bfloat*"},
@@ -23,10 +22,11 @@ static const struct {
     {"asynchronous copies", "memcpy_async __pipeline_* pipeline make_pipeline barrier"},
     {"the device's clocks", "clock clock64 wall_clock64 clock_t __nanosleep"},
     {"AMD's built-in functions", "__builtin_amdgcn_*"},
+    {"calls of the vendors' runtimes in a kernel", "cudaMalloc* cudaFree* cudaStream* cudaGraph* cudaDevice*"},
     {"run-time type queries", "typeid dynamic_cast"},
 };
 
-static bool is_among(const char *name, const char *list) {
+bool pnt_name_matches(const char *name, const char *list) {
   for (const char *item = list; *item;) {
     size_t length = strcspn(item, " ");
     bool is_prefix = item[length - 1] == '*';
@@ -38,7 +38,7 @@ static bool is_among(const char *name, const char *list) {
 
 void pnt_cuda_check_feature(parser *p, const pnt_token *name) {
   for (int i = 0; i < PNT_COUNT(missing); ++i)
-    if (is_among(name->text, missing[i].names))
+    if (pnt_name_matches(name->text, missing[i].names))
       pnt_cuda_refuse(p, name->loc, pnt_format(p->ctx, "'%s': %s", name->text, missing[i].features));
 }
 
@@ -69,7 +69,8 @@ void pnt_cuda_report_unknown(parser *p, const pnt_token *name, bool is_type) {
   bool is_qualified = name - p->tokens >= 2 && spells(name - 1, "::") && name[-2].kind == PNT_TOKEN_NAME;
   const char *full = is_qualified ? pnt_format(p->ctx, "%s::%s", name[-2].text, name->text) : name->text;
   const char *hint = is_qualified ? "" : suggest(p, name);
-  if (is_qualified ? pnt_token_is_in(name - 2, " std cuda cg cooperative_groups ") : !*hint && is_among(full, "__*"))
+  if (is_qualified ? pnt_token_is_in(name - 2, " std cuda cg cooperative_groups ")
+                   : !*hint && pnt_name_matches(full, "__*"))
     pnt_cuda_refuse(p, name->loc, pnt_format(p->ctx, "'%s' and its like", full));
   pnt_stop_on_errors(p->ctx);
   pnt_error_at(p->ctx, name->loc, is_type ? "unknown type '%s'%s" : "'%s' is not declared%s", full, hint);

@@ -230,8 +230,9 @@ typedef struct earlier_operand {
 
 /* What all the parsers of one kernel share. */
 typedef struct shared_types {
-  pnt_map records; /* ir_record to record_facts */
-  pnt_map vectors; /* float4 and its kin, by name */
+  pnt_map records;                   /* ir_record to record_facts */
+  pnt_map vectors;                   /* float4 and its kin, by name */
+  ir_type long_long[2], signed_char; /* in C++: equal to long and char, but known by their addresses */
 } shared_types;
 
 typedef struct parser {

@@ -38,6 +38,15 @@ static const ir_type *basic_type(parser *p, const tally *t, pnt_loc loc) {
   return pnt_type_scalar(IR_I32);
 }
 
+/* A native build must name a template's arguments as C++ tells them apart. */
+static const ir_type *as_written(parser *p, const tally *t, const ir_type *type) {
+  ir_type *own = t->of[KW_LONG] == 2                  ? &p->types->long_long[t->of[KW_UNSIGNED]]
+                 : t->of[KW_CHAR] && t->of[KW_SIGNED] ? &p->types->signed_char
+                                                      : NULL;
+  if (own) *own = *type;
+  return own ? own : type;
+}
+
 /* typeof := 'typeof' '(' (type-name | expression) ')' */
 static const ir_type *parse_typeof(parser *p) {
   advance(p);
@@ -110,6 +119,7 @@ specifiers pnt_parse_specifiers(parser *p, attributes leading) {
   ascend(p);
   if (!spec.type && !basic.total) pnt_parse_expected(p, "a type");
   if (basic.total || !spec.type) spec.type = basic_type(p, &basic, spec.loc);
+  if (p->cuda) spec.type = as_written(p, &basic, spec.type);
   const ir_type *element = pnt_type_element(spec.type);
   if (is_const || is_volatile)
     spec.type =

@@ -130,14 +130,7 @@ static void do_undef(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
 
 static void do_include(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
   pp_header header = pnt_pp_header(pp, rest, name->loc);
-  if (!header.name || (pp->is_cuda && pnt_pp_is_vendor_header(header.name))) return;
-  if (!pp->is_cuda || pnt_pp_has_header(pp, header)) {
-    pnt_pp_include(pp, header);
-  } else if (!pp->missing && (!header.is_angled || strstr(header.name, "helper_"))) {
-    /* It is likely to hold only host code. If not, the message about an unknown name points here. */
-    pp->missing = header.name;
-    pp->missing_loc = header.loc;
-  }
+  if (header.name && !(pp->is_cuda && pnt_pp_skip_header(pp, header))) pnt_pp_include(pp, header);
 }
 
 static void do_error(pp_state *pp, const pnt_token *name, pnt_tokens rest) {

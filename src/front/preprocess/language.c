@@ -40,7 +40,8 @@ void pnt_pp_choose_language(pp_state *pp) {
 
 /* ---- Headers ---- */
 
-bool pnt_pp_is_vendor_header(const char *name) {
+/* One whose contents the parser has built in, or lacks. */
+static bool is_vendor_header(const char *name) {
   static const char *const starts[] = {"hip/",
                                        "cuda/",
                                        "crt/",
@@ -65,11 +66,24 @@ bool pnt_pp_is_vendor_header(const char *name) {
   return false;
 }
 
+/* One that is not found is likely to hold only host code. If not, the message about an unknown name points to it. */
+bool pnt_pp_skip_header(pp_state *pp, pp_header header) {
+  bool is_vendors = is_vendor_header(header.name);
+  if (!is_vendors && pnt_pp_has_header(pp, header)) return false;
+  pnt_push(pp->ctx, &pp->skipped, header.name);
+  if (!is_vendors && !pp->missing && (!header.is_angled || strstr(header.name, "helper_"))) {
+    pp->missing = header.name;
+    pp->missing_loc = header.loc;
+  }
+  return true;
+}
+
 /* ---- Macros ---- */
 
 /* clang-format off */
 static const char *const shared_definitions[] = {
-    "__cplusplus 201703L", "NULL nullptr", "xor ^", "bitand &", "bitor |", "compl ~",
+    "__cplusplus 201703L", "__linux__ 1", "__unix__ 1", "__LP64__ 1",
+    "NULL nullptr", "xor ^", "bitand &", "bitor |", "compl ~",
     /* They are macros in the vendors' headers, and portable code asks whether they are defined. */
     "__global__ __global__", "__device__ __device__", "__host__ __host__", "__shared__ __shared__",
     "__constant__ __constant__", "__forceinline__ __forceinline__",

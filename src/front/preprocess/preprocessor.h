@@ -91,6 +91,7 @@ typedef struct pp_state {
   bool is_cuda, is_hip; /* HIP source is CUDA source too */
   const char *missing;
   pnt_loc missing_loc;
+  pnt_names skipped;
 
   pp_file *file;
   pnt_map contents;      /* by the identity of the file */
@@ -159,14 +160,6 @@ bool pnt_pp_is_standard_header(const char *name);
 /* The one among `definitions`, each written as after #define, that defines `name`; else NULL. */
 const char *pnt_pp_find_definition(const char *const *definitions, int count, const char *name);
 
-/* ---- language.c ---- */
-
-/* Once the main file is open. */
-void pnt_pp_choose_language(pp_state *pp);
-/* One whose contents the parser has built in, or lacks. */
-bool pnt_pp_is_vendor_header(const char *name);
-const char *pnt_pp_cuda_definition(pp_state *pp, const char *name);
-
 /* ---- expand.c ---- */
 
 /* The next token, with macros replaced or as it stands. */
@@ -217,5 +210,13 @@ void pnt_pp_include(pp_state *pp, pp_header header);
 void pnt_pp_open_forced(pp_state *pp, const char *name);
 void pnt_pp_open_main(pp_state *pp);
 void pnt_pp_mark_once(pp_state *pp);
+
+/* ---- language.c ---- */
+
+/* Once the main file is open. */
+void pnt_pp_choose_language(pp_state *pp);
+/* Whether CUDA source goes without the header, because it is a vendor's or is not found. */
+bool pnt_pp_skip_header(pp_state *pp, pp_header header);
+const char *pnt_pp_cuda_definition(pp_state *pp, const char *name);
 
 #endif

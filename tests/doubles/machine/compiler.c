@@ -56,8 +56,10 @@ static void write_body(FILE *out, const char *text) {
     const char *end = strstr(start, "[];"), *name = end;
     if (!end) break;
     while (isalnum((unsigned char)name[-1]) || name[-1] == '_') name--;
-    fprintf(out, "%.*sunsigned char *const %.*s = (unsigned char *)::kernel_double::state.dynamic_shared;",
-            (int)(start - text), text, (int)(end - name), name);
+    const char *type = start + strlen(dynamic);
+    if (strstr(type, "__align__") && strstr(type, "__align__") < name) type = strchr(type, ')') + 1;
+    fprintf(out, "%.*sauto *const %.*s = (%.*s *)::kernel_double::state.dynamic_shared;", (int)(start - text), text,
+            (int)(end - name), name, (int)(name - type), type);
     text = end + strlen("[];");
   }
   fputs(text, out);

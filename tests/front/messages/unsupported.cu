@@ -1,0 +1,59 @@
+// What only the vendors' compilers take is named where it is used, and stops only the kernels that use it.
+#include <cooperative_groups.h>
+#include <cuda_fp16.h>
+
+__global__ void fine(int *x) { *x = 1; }
+__global__ void textured(cudaTextureObject_t t) {}
+//                       ^ error: textures are not supported; the native build (--native)
+__global__ void fetches(float *x) { *x = tex1Dfetch<float>(table, 0); }
+//                                       ^ error: textures
+__global__ void assembled(int *x) { asm volatile("mov.u32 %0, 1;" : "=r"(*x)); }
+//                                  ^ error: inline PTX
+__global__ void halves(__half *x) {}
+//                     ^ error: narrower than float
+__global__ void closure(int *x) { auto f = [&] { *x = 1; }; }
+//                                         ^ error: lambdas
+__global__ void ranged(int *x) { int a[2] = {}; for (int v : a) *x += v; }
+//                                              ^ error: range-based for loops
+__global__ void grid() { cooperative_groups::this_grid().sync(); }
+//                                           ^ error: cooperative groups other than
+__global__ void nested(int *x) { fine<<<1, 1>>>(x); }
+//                               ^ error: launches from within a kernel
+__global__ void allocates(int **x) { *x = new int[4]; }
+//                                        ^ error: allocations
+__global__ void library(int *x) { std::sort(x, x + 4); }
+//                                     ^ error: 'std::sort' and its like
+__global__ void fenced(int *x) { __threadfence(); atomicAdd(x, 1); }
+//                               ^ error: memory fences
+
+struct Counter { int n; __device__ void bump() { ++n; } };
+__global__ void reads_data(Counter *c) { c->n = 1; }
+__global__ void calls_method(Counter *c) { c->bump(); }
+//                                            ^ error: 'bump': classes with member functions
+class Point { public: __device__ Point() : x(1) {} int x; };
+__global__ void constructs(int *x) { Point p; }
+//                                         ^ error: 'Point': classes with constructors
+struct Defaults { int x = 3; };
+__global__ void takes_one(Defaults d, int *x) { *x = d.x; }
+__global__ void makes_one(int *x) { *x = Defaults{}.x; }
+//                                               ^ error: initializers of members
+struct Shape { __device__ virtual int area(); };
+//                                    ^ error: virtual functions
+__global__ void dispatches(Shape *s) {}
+struct Square : Counter { int side; };
+//              ^ error: base classes
+__global__ void inherits(Square *s) {}
+template <class... T> __device__ int first(int a, T...) { return a; }
+//             ^ error: variadic templates
+__global__ void packs(int *x) { *x = first(1, 2); }
+__device__ int width(long) { return 1; }
+__device__ int width(long long) { return 2; }
+__global__ void twins(int *x) { *x = width(1L); }
+//                                   ^ error: differ only in 'long' and 'long long'
+
+__constant__ float filled[4];
+//                 ^ error: data that the host fills
+__global__ void filters(float *x) { *x = filled[0]; }
+__device__ int total = 0;
+__global__ void counts() { atomicAdd(&total, 1); }
+//                                    ^ error: __device__ variables that change

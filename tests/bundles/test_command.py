@@ -88,8 +88,10 @@ class BundleTest(unittest.TestCase):
     def check_gpu(self, device: str, arch: str, other_arch: str) -> None:
         self.pantile(f"compile {SOURCE} --arch {arch} Nq=2 --output x.bundle")
         self.pantile(f"compile x.bundle --arch {arch} --output x.bundle")
+        self.pantile(f"compile kernels/native.cu --native --arch {arch} --output native.bundle")
         self.move_to_a_bare_node()
         self.check_runs(f"-d {device}")
+        self.assertIn("{0, 2, 4, 6}", self.pantile(f"run native.bundle -d {device} --grid 2 --block 2 x=iota:4"))
         self.environment["PANTILE_DOUBLE_ARCH"] = other_arch
         refusal = self.pantile(f"run x.bundle -d {device} n=6 Nq=2 x=iota:6", 1)
         self.assertRegex(refusal, f"another processor, {arch}, and this is {other_arch}.*cannot be built")

@@ -67,7 +67,8 @@ static int compile(const cli_options *options) {
   if (build.specialize == PNT_SPECIALIZE_AUTO) build.specialize = PNT_SPECIALIZE_ALWAYS;
   cli_job job = {.device = cli_device_open(options)};
   cli_check(pnt_program_from_file(job.device, options->file, &build, &job.program));
-  if (!kernel_count(&job, options)) cli_fail("%s has no kernel", options->file);
+  if (!kernel_count(&job, options) && pnt_program_kernel(job.program, NULL, &job.kernel) != PNT_OK)
+    cli_fail("%s has no kernel to build: %s", options->file, pnt_last_error());
   for (size_t i = 0; i < options->arguments.count; i++) require_known(&job, options, options->arguments.items[i].name);
 
   json_t *built = options->json ? json_array() : NULL;

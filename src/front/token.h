@@ -13,7 +13,7 @@ typedef enum pnt_token_kind {
   PNT_TOKEN_STRING,
   PNT_TOKEN_PUNCT,  /* `@` too; digraphs, `and`, `or` and `not` arrive in their usual spelling */
   PNT_TOKEN_OTHER,  /* a stray character */
-  PNT_TOKEN_PRAGMA, /* starts an unroll, nounroll or `occa attributes` pragma, whose macro-expanded tokens follow */
+  PNT_TOKEN_PRAGMA, /* starts an unroll, nounroll, pack or `occa attributes` pragma, whose expanded tokens follow */
   PNT_TOKEN_PRAGMA_END
 } pnt_token_kind;
 

@@ -33,7 +33,8 @@ int tear_down(void **state);
 #define FOR_EACH_GROUP(X)                                                                                              \
   X(devices)                                                                                                           \
   X(buffers)                                                                                                           \
-  X(streams) X(programs) X(launches) X(grids) X(scratch) X(queries) X(threads) X(cache) X(cpu) X(bundles) X(files)
+  X(streams)                                                                                                           \
+  X(programs) X(launches) X(grids) X(scratch) X(queries) X(threads) X(cache) X(cpu) X(bundles) X(files) X(cuda_source)
 #define DECLARE_GROUP(name) int run_##name(void);
 FOR_EACH_GROUP(DECLARE_GROUP)
 

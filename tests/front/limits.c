@@ -84,11 +84,46 @@ static void any_character_may_be_missing(void **state) {
   }
 }
 
+static void cuda_source_cannot_recurse_without_end(void **state) {
+  static const char *const sources[] = {
+      "template <int N> __device__ int f() { return f<N + 1>(); } __global__ void k(int *x) { *x = f<0>(); }",
+      "template <int N> __device__ auto f() { return f<N + 1>(); } __global__ void k(int *x) { *x = f<0>(); }",
+      "template <int N> struct S { static const int v = S<N + 1>::v; }; __global__ void k(int *x) { *x = S<0>::v; }",
+      "template <class T> struct S { S<S<T>> inner; }; __global__ void k(S<int> *x) {}",
+      "template <class A, class B> struct P {}; template <class T> __device__ auto f(T) { return f(P<T, T>()); }"
+      "__global__ void k() { f(1); }",
+      "const int a = a + 1; __global__ void k(int *x) { *x = a; }",
+      "namespace a { using a::b; using namespace a; } __global__ void k(int *x) { *x = a::b; }",
+      "constexpr int f(int n) { return f(n + 1); } __global__ void k() { __shared__ int a[f(0)]; }",
+      "constexpr int f(int n) { for (;;) {} } __global__ void k() { __shared__ int a[f(0)]; }",
+  };
+  for (size_t i = 0; i < sizeof sources / sizeof *sources; ++i) {
+    assert_int_equal(build_source(state, sources[i]), PNT_ERROR_SOURCE);
+    assert_non_null(strstr(pnt_last_error(), "<string>:1:"));
+  }
+}
+
+static void cuda_source_may_be_damaged(void **state) {
+  static const char source[] = "namespace n{template<class T,int N=2>struct S{T a[N];static T f(){return{};}};}"
+                               "enum class E:char{A};using n::S;struct H:B{H():a{1}{}};"
+                               "template<class T>__device__ auto g(S<T>&s,int i=1)->T{return s.a[i];}"
+                               "__global__ void k(int*x){S<int>s{{1}};if constexpr(1)*x=g(s)+int(E::A);else;}";
+  char damaged[sizeof source + 1];
+  assert_int_equal(build_source(state, source), PNT_OK);
+  for (size_t i = 0; source[i]; ++i) {
+    if (!strchr("<>(){}[]:;=,", source[i])) continue;
+    snprintf(damaged, sizeof damaged, "%.*s %s", (int)i, source, source + i + 1);
+    expect_program_or_located_error(state, damaged);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(depth_is_bounded_far_above_real_kernels),
       cmocka_unit_test(length_is_not_bounded),
       cmocka_unit_test(any_character_may_be_missing),
+      cmocka_unit_test(cuda_source_cannot_recurse_without_end),
+      cmocka_unit_test(cuda_source_may_be_damaged),
   };
   return cmocka_run_group_tests(tests, open_device, close_device);
 }

@@ -28,28 +28,31 @@ static bool opens_angles(const pnt_token *token) {
   return !(token->after_space && token[1].after_space) || spells(token - 1, "template");
 }
 
-int pnt_skip_angles(const pnt_token *tokens, int last, int at) {
-  int depth = 1;
-  for (++at; at < last; at = pnt_skip_group(tokens, last, at)) {
+/* `*closes_more` says that it ends with a `>>` whose second half belongs to an outer list. */
+static int skip_angles(const pnt_token *tokens, int last, int at, bool *closes_more) {
+  enum { MAX_STEPS = 1024 }; /* so that a run of comparisons does not take quadratic time */
+  ++at;
+  for (int depth = 1, steps = 0; at < last && steps < MAX_STEPS; at = pnt_skip_group(tokens, last, at), ++steps) {
     const pnt_token *token = &tokens[at];
     if (spells(token, ";") || depth_change(token) < 0) break;
     depth += opens_angles(token) ? 1 : spells(token, ">") ? -1 : spells(token, ">>") ? -2 : 0;
+    *closes_more = depth < 0;
     if (depth <= 0) return at + 1;
   }
   return 0;
 }
 
+int pnt_skip_angles(const pnt_token *tokens, int last, int at) { return skip_angles(tokens, last, at, &(bool){0}); }
+
 int pnt_skip_item(const pnt_token *tokens, int last, int at, bool in_angles) {
-  for (bool may_close = true; at < last;) {
+  while (at < last) {
     const pnt_token *token = &tokens[at];
     if (spells(token, ",") || spells(token, ";") || depth_change(token) < 0) break;
     if (in_angles && (spells(token, ">") || spells(token, ">>"))) break;
-    int end = may_close && at > 0 && opens_angles(token) ? pnt_skip_angles(tokens, last, at) : -1;
-    may_close &= end != 0;
-    /* The `>>` of `a<b<c>>` ends the item too. */
-    if (end > 0 && in_angles && spells(&tokens[end - 1], ">>") && !pnt_token_is_in(&tokens[end], " , > >> :: ( * "))
-      return end - 1;
-    at = end > 0 ? end : pnt_skip_group(tokens, last, at);
+    bool closes_more = false;
+    int end = at > 0 && opens_angles(token) ? skip_angles(tokens, last, at, &closes_more) : 0;
+    if (closes_more && in_angles) return end - 1;
+    at = end && !closes_more ? end : pnt_skip_group(tokens, last, at);
   }
   return at;
 }

@@ -89,6 +89,7 @@ static symbol *declare_record(parser *p, keyword kind, const pnt_token *name, pn
 static const ir_type *parse_record(parser *p, const symbol *tag, attributes *layout, specifiers *spec) {
   ir_record *record = tag->type->record;
   space *outer = p->space, *members = pnt_record_facts(p, record)->scope;
+  if (p->entity->is_packed) pnt_cuda_refuse(p, record->loc, "structs under '#pragma pack'");
   if (consume(p, ":")) parse_bases(p, members);
   pnt_parse_expect(p, "{");
   p->space = members;

@@ -54,6 +54,7 @@ struct entity {
   bool is_kernel, is_device, is_constexpr, is_static, is_extern, is_typedef, is_friend, is_virtual, is_defaulted;
   bool is_instantiation; /* template void f<int>(...); */
   bool is_library;
+  bool is_packed;     /* under a #pragma pack */
   bool is_host_local; /* a variable of a host function, of which only the type may matter */
 };
 
@@ -137,8 +138,8 @@ typedef struct cuda_unit {
   pnt_map constant_memory, device_memory; /* the ir_vars that are __constant__ or __device__, but not const */
   pnt_map instance_of;                    /* by ir_function */
   PNT_LIST(instance *) instances;
-  int parsers;
-  pnt_loc fence; /* the first __threadfence */
+  int parsers, steps; /* made, and taken in constexpr functions */
+  pnt_loc fence;      /* the first __threadfence */
 } cuda_unit;
 
 /* unit.c */

@@ -3,7 +3,7 @@
  * reference is the address of a copy: it can be passed on and read through, but no variable may keep it. */
 #include "front/cuda/cuda.h"
 
-enum { MAX_STEPS = 200000, MAX_DEPTH = 2000 };
+enum { MAX_STEPS = 1000000 /* for one kernel */, MAX_DEPTH = 2000 };
 
 /* What `access`, an IR_MEMBER or IR_INDEX, picks from an IR_AGGREGATE; NULL if that is not known. */
 static ir_expr *part_of(pnt_ctx *ctx, const ir_expr *whole, const ir_expr *access, const ir_expr *index) {
@@ -41,7 +41,7 @@ typedef enum flow { GOES_ON, BREAKS, CONTINUES, RETURNS, FAILS } flow;
 
 typedef struct frame {
   parser *p;
-  int *steps, depth;
+  int depth;
   pnt_map values;
   ir_expr *result;
 } frame;
@@ -53,7 +53,7 @@ static ir_expr *call(const frame *outer, instance *callee, ir_expr *const *args)
   if (!callee->entity->is_constexpr) return NULL;
   pnt_cuda_parse_body(outer->p, callee);
   const ir_function *function = callee->function;
-  frame f = {.p = outer->p, .steps = outer->steps, .depth = outer->depth};
+  frame f = {.p = outer->p, .depth = outer->depth};
   for (int i = 0; i < function->params.count; ++i) pnt_map_set(f.p->ctx, &f.values, function->params.items[i], args[i]);
   return function->is_defined && run_block(&f, &function->body, 0) == RETURNS ? f.result : NULL;
 }
@@ -109,13 +109,13 @@ static ir_expr *evaluate_node(frame *f, ir_expr *expr) {
 }
 
 static ir_expr *evaluate(frame *f, ir_expr *expr) {
-  ir_expr *value = ++f->depth <= MAX_DEPTH && ++*f->steps <= MAX_STEPS ? evaluate_node(f, expr) : NULL;
+  ir_expr *value = ++f->depth <= MAX_DEPTH && ++f->p->cuda->steps <= MAX_STEPS ? evaluate_node(f, expr) : NULL;
   --f->depth;
   return value;
 }
 
 static flow run_loop(frame *f, const ir_stmt *loop) {
-  for (bool skips_test = loop->kind == IR_DO; ++*f->steps <= MAX_STEPS; skips_test = false) {
+  for (bool skips_test = loop->kind == IR_DO; ++f->p->cuda->steps <= MAX_STEPS; skips_test = false) {
     if (loop->value && !skips_test) {
       const ir_expr *holds = evaluate(f, loop->value);
       if (!holds || !holds->integer) return holds ? GOES_ON : FAILS;
@@ -164,11 +164,10 @@ static flow run_block(frame *f, const ir_block *block, int first) {
 }
 
 ir_expr *pnt_cuda_evaluate(parser *p, instance *f, ir_expr **args) {
-  int steps = 0;
   for (int i = 0; i < f->function->params.count; ++i)
     if (f->signature->parameters.items[i].is_reference)
       args[i] = pnt_expr_new(p->ctx, IR_ADDRESS, f->function->params.items[i]->type, 1, &args[i]);
-  ir_expr *value = call(&(frame){.p = p, .steps = &steps}, f, args);
+  ir_expr *value = call(&(frame){.p = p}, f, args);
   if (value && f->returns_reference) value = value->kind == IR_ADDRESS ? value->args[0] : NULL;
   return value && pnt_is_constant_value(value) ? value : NULL;
 }

@@ -129,8 +129,7 @@ static operand parse_call(parser *p, const overloads *set) {
   if (at(p, "<<")) pnt_cuda_refuse(p, name->loc, "launches from within a kernel");
   if (!at(p, "(")) pnt_cuda_refuse(p, name->loc, pnt_format(p->ctx, "'%s': pointers to functions", name->text));
   bool is_declared = false;
-  for (int i = 0; i < set->candidates.count; ++i)
-    is_declared |= runs_on_device(set->candidates.items[i]) && set->candidates.items[i]->body;
+  for (int i = 0; i < set->candidates.count; ++i) is_declared |= runs_on_device(set->candidates.items[i]);
   if (!is_declared && set->may_be_builtin && !pnt_builtin_takes_values(p, name)) {
     if (pnt_parse_builtin(p, name, &result)) return result;
     pnt_cuda_check_feature(p, name);

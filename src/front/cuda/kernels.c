@@ -80,6 +80,7 @@ static entities kernels_called(pnt_ctx *ctx, const pnt_cuda_file *file, const ch
   size_t length = strcspn(name, "<( ");
   entities exact = {0}, inner = {0};
   for (int i = 0; i < file->kernels.count; ++i) {
+    if (!strstr(name, file->kernels.items[i]->name->text)) continue;
     const char *stem = stem_of(ctx, file->kernels.items[i]);
     size_t extra = strlen(stem) - length;
     if (strlen(stem) < length || strncmp(stem + extra, name, length) != 0) continue;

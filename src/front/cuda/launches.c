@@ -5,42 +5,38 @@
  * passed over. */
 #include "front/cuda/cuda.h"
 
-enum { MAX_DEPTH = 4, MAX_INSTANCES = 512, MAX_TRIES = 4096, LAUNCH_MACRO_ARGUMENTS = 4 };
+enum { MAX_DEPTH = 4, MAX_INSTANCES = 512, MAX_WORK = 500000, LAUNCH_MACRO_ARGUMENTS = 4 };
 
 static void enter_local(parser *p, space *scope, entity *e) {
   e->is_host_local = true;
   if (e->kind != ENTITY_FUNCTION) pnt_space_enter(p->ctx, scope, e);
 }
 
-static space *locals_at(parser *p, const entity *host, space *outer, int place) {
-  const pnt_token *tokens = host->tokens;
+static space *parameters_of(parser *p, const entity *host, space *outer) {
   space *scope = pnt_space_new(p->ctx, outer);
   int at = host->params;
   do {
-    int end = pnt_skip_item(tokens, host->last, at + 1, false);
+    int end = pnt_skip_item(host->tokens, host->last, at + 1, false);
     if (end > at + 1) enter_local(p, scope, pnt_outline_declaration(p->ctx, host, scope, at + 1, end));
     at = end;
-  } while (spells(&tokens[at], ","));
+  } while (spells(&host->tokens[at], ","));
+  return scope;
+}
 
-  for (at = host->body; at < place; ++at) {
-    const pnt_token *token = &tokens[at];
-    if (spells(token, "{")) scope = pnt_space_new(p->ctx, scope);
-    if (spells(token, "}") && scope->parent != outer) scope = scope->parent;
-    if (token->kind != PNT_TOKEN_NAME || !pnt_token_is_in(token - 1, " ; { } ") ||
-        pnt_token_is_in(token, " if else for while do switch case default return delete goto throw try catch "))
-      continue;
-    entity *e = pnt_outline_declaration(p->ctx, host, scope, at, place);
-    if (e->kind == ENTITY_FUNCTION || !spells(&tokens[e->end - 1], ";")) continue;
-    enter_local(p, scope, e);
-    at = e->end - 1;
-  }
+/* The scope after a token of the host's body. */
+static space *pass_token(parser *p, const entity *host, space *scope, int at) {
+  const pnt_token *token = &host->tokens[at];
+  if (spells(token, "{")) return pnt_space_new(p->ctx, scope);
+  if (spells(token, "}")) return scope->parent ? scope->parent : scope;
+  if (token->kind == PNT_TOKEN_NAME && pnt_token_is_in(token - 1, " ; { } ") &&
+      !pnt_token_is_in(token, " if else for while do switch case default return delete goto throw try catch "))
+    enter_local(p, scope, pnt_outline_declaration(p->ctx, host, scope, at, host->end));
   return scope;
 }
 
 typedef struct mention {
   const entity *target, *host;
   int place;
-  space *outer;
   space *result;
 } mention;
 
@@ -96,8 +92,7 @@ static void bind_written(parser *p, void *data) {
   m->result = pnt_template_bind(p, m->target, args, m->host->tokens[m->place].loc);
 }
 
-static void add_instance(parser *p, mention m, spaces *found) {
-  space *scope = m.place < m.host->params ? m.outer : locals_at(p, m.host, m.outer, m.place);
+static void add_instance(parser *p, mention m, space *scope, spaces *found) {
   p->cuda->parsers = 0;
   if (pnt_cuda_attempt(pnt_cuda_parser(p, m.host, scope, m.place + 1), bind_written, &m) || !m.result) return;
   for (int i = 0; i < found->count; ++i)
@@ -105,28 +100,38 @@ static void add_instance(parser *p, mention m, spaces *found) {
   if (found->count < MAX_INSTANCES) pnt_push(p->ctx, found, m.result);
 }
 
-static spaces find_instances(parser *p, const entity *target, int depth, int *tries) {
+static int last_mention(const entity *host, const entity *target) {
+  int place = host->end - 1;
+  while (place > host->body && host->tokens[place].text != target->name->text) --place;
+  return place;
+}
+
+static spaces find_instances(parser *p, const entity *target, int depth, int *work) {
   spaces found = {0};
   const entities *all = &p->cuda->file->all;
-  for (int i = 0; i < all->count && depth < MAX_DEPTH; ++i) {
+  for (int i = 0; i < all->count && depth < MAX_DEPTH && ++*work < MAX_WORK; ++i) {
     const entity *host = all->items[i];
-    bool is_instance = host->is_instantiation || is_full_specialization(host);
-    if (!host->params || host == target || (!host->body && !is_instance)) continue;
+    if (!host->params || host == target) continue;
+    if ((host->is_instantiation || is_full_specialization(host)) && host->name->text == target->name->text)
+      add_instance(p, (mention){target, host, (int)(host->name - host->tokens), NULL}, host->home, &found);
+    int last = host->body ? last_mention(host, target) : 0;
+    if (last == host->body) continue;
     spaces outers = {0};
-    bool has_outers = false;
-    for (int place = is_instance ? host->name_at : host->body; place < host->end; ++place) {
-      if (host->tokens[place].text != target->name->text) continue;
-      if (!has_outers && is_template(host)) outers = find_instances(p, host, depth + 1, tries);
-      else if (!has_outers) pnt_push(p->ctx, &outers, host->home);
-      has_outers = true;
-      for (int k = 0; k < outers.count && ++*tries <= MAX_TRIES; ++k)
-        add_instance(p, (mention){target, host, place, outers.items[k], NULL}, &found);
+    if (is_template(host)) outers = find_instances(p, host, depth + 1, work);
+    else pnt_push(p->ctx, &outers, host->home);
+    for (int k = 0; k < outers.count; ++k) {
+      space *scope = parameters_of(p, host, outers.items[k]);
+      for (int at = host->body; at <= last && ++*work < MAX_WORK; ++at) {
+        scope = pass_token(p, host, scope, at);
+        if (host->tokens[at].text == target->name->text)
+          add_instance(p, (mention){target, host, at, NULL}, scope, &found);
+      }
     }
   }
   return found;
 }
 
 spaces pnt_cuda_find_instances(parser *p, const entity *target) {
-  int tries = 0;
-  return find_instances(p, target, 0, &tries);
+  int work = 0;
+  return find_instances(p, target, 0, &work);
 }

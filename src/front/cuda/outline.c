@@ -302,8 +302,22 @@ static space *open_block(pnt_ctx *ctx, space *outer, const pnt_token *tokens, in
   return inner;
 }
 
+/* `packing` is a stack of bits, the lowest of which says whether structs are packed now. */
+static uint64_t after_pragma(uint64_t packing, const pnt_token *token) {
+  if (!spells(token + 1, "pack")) return packing;
+  bool has_number = false, keeps = false;
+  for (; token->kind != PNT_TOKEN_PRAGMA_END; ++token) {
+    if (spells(token, "push")) packing = packing << 1 | (packing & 1);
+    if (spells(token, "pop")) packing >>= 1;
+    keeps |= spells(token, "push") || spells(token, "pop");
+    has_number |= token->kind == PNT_TOKEN_NUMBER;
+  }
+  return has_number ? packing | 1 : keeps ? packing : packing & ~UINT64_C(1);
+}
+
 void pnt_outline_file(pnt_ctx *ctx, space *global, const pnt_tokens *tokens, bool is_library, entities *all) {
   const entity whole = {.tokens = tokens->items, .last = tokens->count - 1, .is_library = is_library};
+  uint64_t packing = 0;
   space *open[MAX_NAMESPACES] = {global};
   for (int at = 0, depth = 0; at < whole.last;) {
     const pnt_token *token = &tokens->items[at];
@@ -311,12 +325,14 @@ void pnt_outline_file(pnt_ctx *ctx, space *global, const pnt_tokens *tokens, boo
     if (inner) {
       open[++depth] = inner;
     } else if (token->kind == PNT_TOKEN_PRAGMA) {
+      packing = after_pragma(packing, token);
       while (at < whole.last && tokens->items[at++].kind != PNT_TOKEN_PRAGMA_END) continue;
     } else if (spells(token, "}") || spells(token, ";")) {
       depth -= spells(token, "}") && depth > 0;
       ++at;
     } else {
-      const entity *e = pnt_outline_declaration(ctx, &whole, open[depth], at, whole.last);
+      entity *e = pnt_outline_declaration(ctx, &whole, open[depth], at, whole.last);
+      e->is_packed = packing & 1;
       pnt_space_enter(ctx, e->home, e);
       pnt_push(ctx, all, e);
       at = e->end;

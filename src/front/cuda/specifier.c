@@ -45,7 +45,7 @@ bool pnt_cuda_parse_attribute(parser *p, attributes *list) {
   return true;
 }
 
-/* decltype := 'decltype' '(' expression ')'. It calls nothing, so its temporaries and functions are dropped. */
+/* decltype := 'decltype' '(' expression ')' */
 static const ir_type *parse_decltype(parser *p) {
   pnt_parse_expect(p, "(");
   if (at(p, "auto")) pnt_cuda_refuse(p, peek(p)->loc, "'decltype(auto)' and its like");

@@ -1,6 +1,8 @@
 /* Templates: their parameters and arguments, and the instances of those that are not functions. */
 #include "front/cuda/cuda.h"
 
+enum { MAX_SPELLING = 4096 };
+
 /* ---- Arguments ---- */
 
 void pnt_template_close(parser *p) {
@@ -93,7 +95,8 @@ static const char *spell_value(parser *p, const template_arg *arg) {
 static const char *spell_args(parser *p, template_args args, bool is_key) {
   pnt_text text = {.ctx = p->ctx};
   pnt_parse_descend(p);
-  for (int i = 0; i < args.count; ++i) {
+  /* Each level of a recursive template may double the text. */
+  for (int i = 0; i < args.count && (is_key || text.length < MAX_SPELLING); ++i) {
     const template_arg *arg = &args.items[i];
     pnt_text_printf(&text, "%s%s", i ? ", " : "", arg->type ? spell_type(p, arg->type, is_key) : spell_value(p, arg));
   }
@@ -123,7 +126,7 @@ static template_parameters parameters_of(parser *p, const entity *e) {
   template_parameters list = {0};
   const pnt_token *tokens = e->tokens;
   for (int at = e->header + 1; at < e->start - 1;) {
-    int end = pnt_skip_item(tokens, e->start - 1, at, true), name_end = at;
+    int end = pnt_skip_item(tokens, e->last, at, true), name_end = at;
     for (; name_end < end && !spells(&tokens[name_end], "="); name_end = pnt_skip_group(tokens, end, name_end)) {
       if (spells(&tokens[name_end], "...")) pnt_cuda_refuse(p, tokens[name_end].loc, "variadic templates");
       if (spells(&tokens[name_end], "template")) pnt_cuda_refuse(p, tokens[at].loc, "templates as parameters");

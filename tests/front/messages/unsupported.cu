@@ -50,6 +50,13 @@ __device__ int width(long) { return 1; }
 __device__ int width(long long) { return 2; }
 __global__ void twins(int *x) { *x = width(1L); }
 //                                   ^ error: differ only in 'long' and 'long long'
+#pragma pack(push, 1)
+struct Tight { char c; int i; };
+//     ^ error: #pragma pack
+#pragma pack(pop)
+struct Loose { char c; int i; };
+__global__ void tight(Tight *t) {}
+__global__ void loose(Loose *t) {}
 
 __constant__ float filled[4];
 //                 ^ error: data that the host fills

@@ -6,7 +6,7 @@
 #include <string>
 #include <type_traits>
 
-static const std::string banner = R"(a "raw' string } )";
+static const char *const banner = R"(a "raw' string } )";
 struct Timer {
   virtual ~Timer() {}
   std::string name{"t"};

@@ -63,6 +63,7 @@ typedef struct pnt_check_map {
   int team_depth;
   int warp;                /* of a CUDA or HIP kernel, else 0 */
   bool syncs_warps;        /* it calls `sync_warp` */
+  bool splits_warps;       /* and with a mask that may leave out some lanes */
   bool reaches_any_buffer; /* it may come by a pointer that no argument gave it */
 } pnt_check_map;
 

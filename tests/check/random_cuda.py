@@ -23,12 +23,12 @@ class Meeting:
 
 MEETINGS = [
     Meeting("__syncthreads();", lambda t: "all"),
+    Meeting('if (__shfl_xor_sync(~0u, shift, 1) < 0) printf("!");', lambda t: None),
     Meeting("__syncwarp();", lambda t: t // WARP),
     Meeting("__syncwarp(3u << (lane & ~1));", lambda t: t // 2),
     Meeting("__syncwarp(15u << (lane & ~3));", lambda t: t // 4),
     Meeting("__syncwarp(0x55555555u << lane % 2);", lambda t: (t // WARP, t % 2)),
     Meeting("if (lane % 3) __syncwarp(0xb6db6db6u);", lambda t: t // WARP if t % WARP % 3 else None),
-    Meeting('if (__shfl_xor_sync(~0u, shift, 1) < 0) printf("!");', lambda t: None),
 ]
 
 
@@ -94,5 +94,7 @@ def random_cuda_kernel(seed: int) -> CudaKernel:
         guard = (dice.choice("xxb"), dice.randrange(3)) if dice.random() < 0.5 else None
         return Touch(array, action, size, factors, dice.choice([0, 0, 1, 2, 5]), 12, guard)
 
-    parts = [([touch() for _ in range(dice.randint(0, 2))], dice.choice(MEETINGS)) for _ in range(dice.randint(2, 7))]
+    # A kernel that syncs no warps, or only whole ones, is checked with fewer stamps.
+    meetings = dice.choice([MEETINGS[:2], MEETINGS[:3], MEETINGS[1:3], MEETINGS, MEETINGS])
+    parts = [([touch() for _ in range(dice.randint(0, 2))], dice.choice(meetings)) for _ in range(dice.randint(2, 7))]
     return CudaKernel(parts, dice.randint(1, 2))

@@ -95,7 +95,8 @@ class CommandTest(unittest.TestCase):
 
     def test_progress_shows_on_a_terminal(self) -> None:
         endless = """@kernel void endless(long n, int *out) {
-          for (long b = 0; b < n; ++b; @outer) for (int t = 0; t < 8; ++t; @inner) atomicAdd(out, 1); }"""
+          for (long b = 0; b < n; ++b; @outer) for (int t = 0; t < 8; ++t; @inner)
+            for (int k = 0; k < 1000000; ++k) atomicAdd(out, 1); }"""
         ours, theirs = pty.openpty()
         with tempfile.NamedTemporaryFile("w", suffix=".okl") as source:
             print(endless, file=source, flush=True)

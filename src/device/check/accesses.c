@@ -55,6 +55,39 @@ void pnt_accesses_settle(check_run *run) {
   run->suspect_count = 0;
 }
 
+/* ---- One cell ---- */
+
+typedef enum verdict { UNDECIDED, KEEP, REPLACE } verdict;
+
+/* The cases of races.c that a cell decides by itself, and in which the access is good. */
+__attribute__((always_inline)) static inline verdict judge(check_run *run, const pnt_object *object,
+                                                           const pnt_stamp *cell, pnt_stamp action) {
+  pnt_stamp old = *cell, kind = old & (PNT_STAMP_ACTION | PNT_STAMP_MORE);
+  bool writes = action == PNT_STAMP_WRITE;
+  if (old < object->born)
+    return (writes || object->is_buffer) && (old || pnt_shadow_claim(run, object->memory, cell)) ? REPLACE : UNDECIDED;
+  if (!writes && old & PNT_STAMP_UNSET) return UNDECIDED;
+  if (!writes && pnt_cell_covers(&run->calls, old, action)) return KEEP;
+  if (old >= run->calls.own) {
+    if (writes) return old & PNT_STAMP_MORE ? UNDECIDED : REPLACE;
+    return kind == action || kind == PNT_STAMP_WRITE ? KEEP : UNDECIDED;
+  }
+  if (old < run->team_began) return !writes && kind == action ? KEEP : UNDECIDED;
+  if (old >= pnt_object_open(run, object)) {
+    bool covers = !writes && pnt_stamp_action(old) == action && old & PNT_STAMP_COVERS;
+    return covers && run->actor.lane >= 0 && pnt_span_holds(run->threads, old) ? KEEP : UNDECIDED;
+  }
+  if (!object->is_buffer) return REPLACE;
+  return !(old & PNT_STAMP_MORE) && (writes || kind == action || run->is_last_team) ? REPLACE : UNDECIDED;
+}
+
+__attribute__((always_inline)) static inline bool stamp_cell(check_run *run, const pnt_object *object, pnt_stamp *cell,
+                                                             pnt_stamp action, int site) {
+  verdict found = run->awaits_follower ? UNDECIDED : judge(run, object, cell, action);
+  if (found == REPLACE) *cell = run->calls.now | run->covers | action | (pnt_stamp)site;
+  return found != UNDECIDED;
+}
+
 /* ---- The general way ---- */
 
 /* Gives a pointer through which the access can be made, or reports it and gives 0. */
@@ -101,6 +134,7 @@ static bool watch(check_run *run, int number, pnt_tagged pointer, const void *va
   bool needs_value = site->action != PNT_ACTION_WRITE && !site->is_blind;
   size_t first = pnt_memory_granule(memory, pointer), count = site->bytes >> memory->shift, unset = 0;
   for (size_t granule = first; granule < first + count; ++granule) {
+    if (stamp_cell(run, object, &memory->cells[granule], pnt_stamp_action(stamp), number)) continue;
     unset += needs_value && !is_set(run, object, granule);
     pnt_stamp earlier = pnt_races_add(run, object, granule, stamp);
     if (!rival) rival = earlier;
@@ -167,30 +201,6 @@ static void check_copy(pnt_checker *checker, int to_site, pnt_tagged to, int fro
 
 /* ---- The short way ---- */
 
-typedef enum verdict { UNDECIDED, KEEP, REPLACE } verdict;
-
-/* The cases of races.c that a cell decides by itself, and in which the access is good. */
-__attribute__((always_inline)) static inline verdict judge(check_run *run, const pnt_object *object,
-                                                           const pnt_stamp *cell, pnt_stamp action) {
-  pnt_stamp old = *cell, kind = old & (PNT_STAMP_ACTION | PNT_STAMP_MORE);
-  bool writes = action == PNT_STAMP_WRITE;
-  if (old < object->born)
-    return (writes || object->is_buffer) && (old || pnt_shadow_claim(run, object->memory, cell)) ? REPLACE : UNDECIDED;
-  if (!writes && old & PNT_STAMP_UNSET) return UNDECIDED;
-  if (!writes && pnt_cell_covers(&run->calls, old, action)) return KEEP;
-  if (old >= run->calls.own) {
-    if (writes) return old & PNT_STAMP_MORE ? UNDECIDED : REPLACE;
-    return kind == action || kind == PNT_STAMP_WRITE ? KEEP : UNDECIDED;
-  }
-  if (old < run->team_began) return !writes && kind == action ? KEEP : UNDECIDED;
-  if (old >= pnt_object_open(run, object)) {
-    bool covers = !writes && pnt_stamp_action(old) == action && old & PNT_STAMP_COVERS;
-    return covers && pnt_span_holds(run->threads, old) ? KEEP : UNDECIDED;
-  }
-  if (!object->is_buffer) return REPLACE;
-  return !(old & PNT_STAMP_MORE) && (writes || kind == action || run->is_last_team) ? REPLACE : UNDECIDED;
-}
-
 /* Stamps an access if it is plainly good. */
 __attribute__((always_inline)) static inline bool pass(check_run *run, int number, pnt_tagged pointer,
                                                        pnt_stamp action) {
@@ -198,11 +208,9 @@ __attribute__((always_inline)) static inline bool pass(check_run *run, int numbe
   const pnt_object *object = &run->calls.objects[pointer >> PNT_TAG_SHIFT];
   if (!fits(object, site, pointer)) return false;
   if (!object->memory) return action == PNT_STAMP_READ || object->origin->kind != PNT_ORIGIN_CONSTANT;
-  if (site->bytes != object->granule || pointer & (site->bytes - 1) || run->awaits_follower) return false;
+  if (site->bytes != object->granule || pointer & (site->bytes - 1)) return false;
   pnt_stamp *cell = object->cells + ((pointer - object->start) >> __builtin_ctzl(site->bytes));
-  verdict found = judge(run, object, cell, action);
-  if (found == REPLACE) *cell = run->calls.now | run->covers | action | (pnt_stamp)number;
-  return found != UNDECIDED;
+  return stamp_cell(run, object, cell, action, number);
 }
 
 static void *check_read(pnt_checker *checker, int site, pnt_tagged from) {

@@ -6,8 +6,9 @@
  *  - A stamp that is ordered before all that its team has yet to do matters only to later teams.
  *  - A new access is *covered* by one of an earlier team, by one of its own thread or lane, and by one of an earlier
  *    lane. So it is by one of an earlier thread of its nest, if a barrier follows.
- *  - If none follows, that thread runs again. Then it takes two from different threads, since no access is ordered
- *    after both; or from different warps, in a kernel that syncs its warps. */
+ *  - If none follows, that thread runs again. Then it takes a *pair* from different threads, since no access is ordered
+ *    after both. In a kernel that syncs its warps they must be from different warps, or else serve only for their own
+ *    warp; and if it syncs parts of warps, each thread of a lone warp needs its stamp. */
 #include "device/check/run.h"
 
 #include <string.h>
@@ -44,35 +45,50 @@ static bool stands_for(pnt_stamp stamp, pnt_stamp other) {
   return pnt_stamp_action(stamp) == PNT_STAMP_WRITE || pnt_stamp_action(stamp) == pnt_stamp_action(other);
 }
 
-typedef struct cover {
-  int index;     /* of a stamp that makes the new one needless, or -1 */
-  bool is_final; /* the rest of this nest needs no stamp of this action either */
-} cover;
-
-/* Threads that can be ordered without a barrier have one number. */
-static int64_t circle_of(const check_run *run, int64_t thread) {
-  return run->job->map->syncs_warps ? thread / run->job->map->warp : thread;
-}
-
-static cover find_cover(check_run *run, const pnt_object *object, const check_stamps *kept, pnt_stamp stamp) {
-  bool needs_two = run->lacks_barrier && object->is_common;
-  /* Stamps from this time on stay unordered for as long as the new one. */
-  pnt_stamp lasting = run->job->map->warp ? run->open : run->nest_began;
-  cover found = {-1, !needs_two && run->actor.thread >= 0};
-  int64_t first_circle = -1;
+/* The place of a stamp that makes the new one needless, or -1. */
+static int find_cover(const check_run *run, const check_stamps *kept, pnt_stamp stamp, bool needs_pair) {
   for (int i = 0; i < kept->count; ++i) {
     pnt_stamp other = kept->items[i];
-    if (!stands_for(other, stamp)) continue;
-    if (other < run->team_began || (!needs_two && pnt_span_holds(run->threads, other))) return (cover){i, true};
-    if (other >= run->calls.own || pnt_span_holds(run->lanes, other)) found.index = i;
-    int64_t thread = needs_two && other >= lasting ? pnt_check_actor_at(run, other).thread : -1;
-    if (thread < 0) continue;
-    int64_t circle = circle_of(run, thread);
-    if (first_circle >= 0 && circle != first_circle) return (cover){i, true};
-    first_circle = circle;
+    if (stands_for(other, stamp) &&
+        (other < run->team_began || other >= run->calls.own || pnt_span_holds(run->lanes, other) ||
+         (!needs_pair && pnt_span_holds(run->threads, other))))
+      return i;
   }
-  found.is_final |= first_circle >= 0 && first_circle != circle_of(run, run->actor.thread);
-  return found;
+  return -1;
+}
+
+/* Whether nothing but a barrier can order the running thread after this stamp. */
+static bool is_foreign(check_run *run, pnt_stamp stamp) {
+  const pnt_check_map *map = run->job->map;
+  if (stamp >= run->nest_began) return map->syncs_warps ? stamp < run->warp_began : pnt_span_holds(run->threads, stamp);
+  int64_t thread = pnt_check_actor_at(run, stamp).thread, width = map->syncs_warps ? map->warp : 1;
+  return thread >= 0 && thread / width != run->actor.thread / width;
+}
+
+/* If a stamp from `since` on makes a pair with the new one, drops those of that time that the two cover. */
+static bool pair_up(check_run *run, check_stamps *kept, pnt_stamp stamp, pnt_stamp since, bool within_warp) {
+  pnt_stamp partner = 0;
+  for (int i = 0; i < kept->count; ++i) {
+    pnt_stamp other = kept->items[i];
+    if (other >= since && stands_for(other, stamp) && (!partner || other < partner) &&
+        (within_warp ? pnt_span_holds(run->threads, other) : is_foreign(run, other)))
+      partner = other;
+  }
+  if (!partner) return false;
+  int count = 0;
+  for (int i = 0; i < kept->count; ++i)
+    if (kept->items[i] < since || kept->items[i] == partner || !stands_for(stamp, kept->items[i]) ||
+        !stands_for(partner, kept->items[i]))
+      kept->items[count++] = kept->items[i];
+  kept->count = count;
+  return true;
+}
+
+/* The two must stay unordered for equally long, which in OKL takes stamps of one nest. */
+static bool find_pair(check_run *run, check_stamps *kept, pnt_stamp stamp) {
+  const pnt_check_map *map = run->job->map;
+  return pair_up(run, kept, stamp, map->warp ? run->open : run->nest_began, false) ||
+         (map->syncs_warps && !map->splits_warps && pair_up(run, kept, stamp, run->warp_began, true));
 }
 
 /* ---- An access ---- */
@@ -83,28 +99,33 @@ pnt_stamp pnt_races_add(check_run *run, const pnt_object *object, size_t granule
   int count = stamps.items[0] >= object->born ? stamps.count : 0;
   pnt_stamp action = pnt_stamp_action(stamp), rival = 0;
   bool is_unset = action == PNT_STAMP_READ && !object->is_buffer && (!count || stamps.items[0] & PNT_STAMP_UNSET);
-  bool may_race = action == PNT_STAMP_WRITE; /* another access of this action, later in the nest */
+  bool may_race = action == PNT_STAMP_WRITE; /* a later access of this action, while PNT_STAMP_COVERS holds */
+  pnt_stamp met = run->covers_by_warp ? pnt_warps_met(run) : 0;
 
   stamps.count = 0;
   for (int i = 0; i < count; ++i) {
     pnt_stamp other = stamps.items[i] & ~CHECK_CELL_FLAGS;
     bool is_settled = other >= run->team_began && other < pnt_object_open(run, object);
     bool conflicts = action == PNT_STAMP_WRITE || action != pnt_stamp_action(other);
-    if (is_unordered(run, object, other)) rival = conflicts ? better_rival(rival, other) : rival;
+    bool is_ordered = !is_unordered(run, object, other);
+    if (!is_ordered) rival = conflicts ? better_rival(rival, other) : rival;
     else if (stands_for(stamp, other) || (is_settled && (!object->is_buffer || run->is_last_team))) continue;
-    may_race |= conflicts && !is_settled;
+    may_race |= conflicts && !is_settled && !(is_ordered && other < met);
     stamps.items[stamps.count++] = other;
   }
 
-  cover found = find_cover(run, object, &stamps, stamp);
-  if (found.index < 0) {
+  bool needs_pair = run->actor.thread >= 0 && !run->covers && object->is_common;
+  bool is_paired = needs_pair && find_pair(run, &stamps, stamp);
+  int at = is_paired ? -1 : find_cover(run, &stamps, stamp, needs_pair);
+  if (at < 0) {
     if (stamps.count == CHECK_MOST_STAMPS) pnt_ctx_bug(&run->ctx, "a granule has too many stamps");
-    stamps.items[found.index = stamps.count++] = stamp;
+    at = stamps.count++;
+    stamps.items[at] = stamp;
   }
   /* The cell is a stamp that is settled no sooner than the others of its team. */
-  pnt_stamp cell = stamps.items[found.index];
-  stamps.items[found.index] = stamps.items[0];
-  bool covers = found.is_final && !may_race && pnt_stamp_action(cell) == action;
+  pnt_stamp cell = stamps.items[at];
+  stamps.items[at] = stamps.items[0];
+  bool covers = run->actor.thread >= 0 && (is_paired || !needs_pair) && !may_race && pnt_stamp_action(cell) == action;
   stamps.items[0] = cell | (covers ? PNT_STAMP_COVERS : 0) | (is_unset ? PNT_STAMP_UNSET : 0);
   pnt_shadow_store(run, object->memory, granule, &stamps);
   return rival;

@@ -1,12 +1,13 @@
 /* Runs a checked launch, and follows it from team to team, thread to thread and lane to lane. */
 #include "device/check/run.h"
 
+#include "base/checked.h"
 #include "device/cpu_teams.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROGRESS_NANOSECONDS = 1000000000, TICKS_BETWEEN_LOOKS = 4096 };
+enum { PROGRESS_NANOSECONDS = 1000000000, MOST_TICKS_BETWEEN_LOOKS = 4096 };
 
 /* ---- The clock ---- */
 
@@ -14,8 +15,12 @@ static void look_at_time(check_run *run) {
   const pnt_check_job *job = run->job;
   if (run->calls.now > UINT64_MAX / 2)
     pnt_ctx_fail(&run->ctx, PNT_ERROR_LIMIT, "kernel '%s' runs too many threads to check in one launch", job->kernel);
-  run->next_look = run->calls.now + TICKS_BETWEEN_LOOKS * CHECK_TICK;
+  /* Looks grow rarer while threads are short. */
   int64_t time = pnt_cpu_nanoseconds();
+  bool is_early = time - run->last_look < PROGRESS_NANOSECONDS / 16;
+  run->look_ticks = is_early ? pnt_min(2 * run->look_ticks, MOST_TICKS_BETWEEN_LOOKS) : 1;
+  run->last_look = time;
+  run->next_look = run->calls.now + (pnt_stamp)run->look_ticks * CHECK_TICK;
   if (time < run->next_progress) return;
   run->next_progress = time + PROGRESS_NANOSECONDS;
   long long teams = run->team_count, done = run->actor.team;
@@ -46,7 +51,7 @@ static void enter_team_level(check_run *run) {
   take_over(run);
   run->nest_began = run->calls.now;
   set_covering(&run->calls, run->nest_began);
-  run->lacks_barrier = false;
+  run->lacks_barrier = run->covers_by_warp = false;
   run->follower = 0;
 }
 
@@ -77,7 +82,8 @@ static void fork_threads(pnt_checker *checker, int depth, long x, long y, int ha
   if (!run->is_unfenced || run->follower) run->open = run->nest_began;
   run->lacks_barrier = !has_barrier;
   run->awaits_follower = false;
-  run->covers = has_barrier ? PNT_STAMP_COVERS : 0;
+  run->covers_by_warp = run->job->map->syncs_warps && (!has_barrier || run->open < run->nest_began);
+  run->covers = has_barrier && !run->covers_by_warp ? PNT_STAMP_COVERS : 0;
   set_covering(checker, run->job->map->warp ? run->open : run->nest_began);
 }
 
@@ -86,6 +92,10 @@ static void next_thread(pnt_checker *checker) {
   pnt_check_tick(run, ++run->actor.thread ? CHECK_NEXT_THREAD : CHECK_OTHER);
   take_over(run);
   run->threads.length = checker->now - run->threads.first;
+  if (run->covers_by_warp && (run->actor.thread & (run->job->map->warp - 1)) == 0) {
+    run->warp_began = checker->now;
+    set_covering(checker, run->warp_began);
+  }
   for (int axis = 0; ++run->place[axis] == run->actor.count[axis % 2] && axis < 2; ++axis) run->place[axis] = 0;
   if (run->exclusives.count) pnt_objects_enter_thread(run);
 }

@@ -98,7 +98,9 @@ typedef struct check_stray {
 typedef struct check_run {
   pnt_checker calls; /* first, so that a call can find the rest */
   const pnt_site *sites;
-  pnt_stamp covers; /* PNT_STAMP_COVERS in a nest that has a barrier, else 0 */
+  pnt_stamp covers;    /* PNT_STAMP_COVERS in a nest where one thread's stamp covers the rest, else 0 */
+  bool covers_by_warp; /* that flag holds only for the running warp */
+  pnt_stamp warp_began;
   pnt_stamp team_began;
   pnt_stamp nest_began;      /* or the stretch of team-level code */
   pnt_stamp open;            /* the same; but where a barrier is missing, when the nests that lack it began */
@@ -120,7 +122,7 @@ typedef struct check_run {
   size_t history_count, history_capacity, history_limit, history_guess;
   check_course course, model; /* of the running team, and of the last one that has entries */
   pnt_stamp next_look;        /* at the time of day */
-  int64_t next_progress;
+  int64_t look_ticks, last_look, next_progress;
 
   check_memory *memories, *arenas[2];
   check_table table;
@@ -208,6 +210,8 @@ pnt_stamp pnt_races_add(check_run *run, const pnt_object *object, size_t granule
 void pnt_warps_sync(pnt_checker *checker, unsigned long mask);
 /* Takes account of the running nest's syncs, at its end. */
 void pnt_warps_join(check_run *run);
+/* All threads of the running warp are ordered after what any of them did before this time. */
+pnt_stamp pnt_warps_met(const check_run *run);
 /* Whether syncs order the running thread after what another thread did at that time. */
 bool pnt_warps_order(const check_run *run, int64_t thread, pnt_stamp time);
 

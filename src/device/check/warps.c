@@ -78,6 +78,11 @@ void pnt_warps_join(check_run *run) {
   }
 }
 
+pnt_stamp pnt_warps_met(const check_run *run) {
+  int64_t number = run->actor.thread / run->job->map->warp;
+  return run->warps && number < run->warps->list.count ? run->warps->list.items[number].met : 0;
+}
+
 bool pnt_warps_order(const check_run *run, int64_t thread, pnt_stamp time) {
   int64_t width = run->job->map->warp, number = thread / width;
   if (!run->warps || number >= run->warps->list.count || number != run->actor.thread / width) return false;

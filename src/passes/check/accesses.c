@@ -78,10 +78,15 @@ static bool is_updated(const ir_stmt *stmt, const ir_expr *place) {
   return !place;
 }
 
+static const ir_expr *uncast(const ir_expr *expr) {
+  while (expr->kind == IR_CAST) expr = expr->args[0];
+  return expr;
+}
+
 static ir_expr *access_site(check_lowering *c, const ir_expr *place, pnt_action action) {
   pnt_site site = describe(c, place, action);
   site.is_update = action == PNT_ACTION_ATOMIC || is_updated(c->stmt, place);
-  site.is_blind = c->is_blind && (action == PNT_ACTION_ATOMIC || c->stmt->value == place);
+  site.is_blind = c->is_blind && (action == PNT_ACTION_ATOMIC || uncast(c->stmt->value) == place);
   if (action == PNT_ACTION_WRITE) find_pointers(c->base->ctx, place->type, 0, &site);
   return add_site(c, site, place->loc);
 }

@@ -125,7 +125,9 @@ static void instrument_stmt(walk *w, ir_stmt *stmt, int depth, ir_block *out) {
     return;
   }
   if (call == IR_SYNC_WARP) {
+    const ir_expr *mask = stmt->value->args[0];
     c->map->syncs_warps = true;
+    c->map->splits_warps |= mask->kind != IR_INT || ~(uint64_t)mask->integer << (64 - c->map->warp) != 0;
     pnt_check_tell(c, out, "sync_warp", 1, (ir_expr *[]){pnt_check_value(c, stmt->value->args[0])});
     return;
   }

@@ -76,7 +76,8 @@ __global__ void dynamic_bytes(const int *in, int *out) {
 // says: which this block never wrote
 __global__ void unset(const int *in, int *out) {
   __shared__ int s[32];
-  int first, kept;
+  short first;
+  int kept;
   if (threadIdx.x == 0) first = kept = s[0] = in[1];
   first = __shfl_sync(~0u, first, 0);
   __syncthreads();

@@ -45,6 +45,9 @@ if(PANTILE_TESTS)
   set(PANTILE_TEST_ENVIRONMENT "PANTILE_CACHE_DIR=${PANTILE_TEST_CACHE}" PANTILE_VERIFY=1 OMP_WAIT_POLICY=passive)
 endif()
 
+# A compiled Fortran module serves only one compiler, so users build it with their own.
+set(Pantile_FORTRAN_SOURCE ${PROJECT_SOURCE_DIR}/bindings/fortran/pantile.f90 CACHE INTERNAL "")
+
 add_subdirectory(src)
 if(PANTILE_COMMAND)
   add_subdirectory(cli)

@@ -10,6 +10,7 @@ install(TARGETS pantile pantile_shared EXPORT PantileTargets
         ARCHIVE COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ TYPE INCLUDE COMPONENT development)
+install(FILES ${Pantile_FORTRAN_SOURCE} TYPE INCLUDE COMPONENT development)
 install(EXPORT PantileTargets NAMESPACE Pantile:: DESTINATION ${package_folder} COMPONENT development)
 
 write_basic_package_version_file(PantileConfigVersion.cmake COMPATIBILITY SameMajorVersion)

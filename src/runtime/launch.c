@@ -121,11 +121,12 @@ static pnt_status check_step(pnt_call *call, const pnt_step *step, run *state) {
   return pnt_checking_launch(call, step, state->args, state->findings);
 }
 
-static pnt_status do_step(pnt_call *call, const pnt_step *step, run *state) {
+static inline pnt_status do_step(pnt_call *call, const pnt_step *step, run *state) {
   return state->findings ? check_step(call, step, state) : start_step(call, step, state);
 }
 
-static pnt_status profile_step(pnt_call *call, const pnt_step *step, run *state) {
+/* Out of line, so that a launch without a profiler does not pay for its frame. */
+__attribute__((noinline, cold)) static pnt_status profile_step(pnt_call *call, const pnt_step *step, run *state) {
   const ir_summary *summary = call->kernel->summary;
   const pnt_launch_plan *plan = &step->plan;
   const ir_region *region = &summary->regions.items[plan->region];

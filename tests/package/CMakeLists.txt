@@ -2,6 +2,7 @@
 find_package(Python3 3.10 COMPONENTS Interpreter)
 find_program(PKG_CONFIG pkg-config)
 find_program(GROFF groff)
+find_program(GFORTRAN gfortran)
 
 # package_test(PART NEEDS FOUND...)
 function(package_test part needs)
@@ -14,7 +15,7 @@ function(package_test part needs)
   endforeach()
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_package.py ${part}Test)
   set_property(TEST ${name} PROPERTY ENVIRONMENT ${PANTILE_TEST_ENVIRONMENT} BUILD=${PROJECT_BINARY_DIR})
-  # Both install from the one build tree.
+  # All install from the one build tree.
   set_property(TEST ${name} PROPERTY RESOURCE_LOCK build-tree)
 endfunction()
 
@@ -22,4 +23,5 @@ endfunction()
 if(PANTILE_INSTALL AND NOT PANTILE_SANITIZE)
   package_test(Prefix "python3, pkg-config and groff-base" PKG_CONFIG GROFF)
   package_test(Archives "python3, dpkg-dev and file" PANTILE_SHLIBDEPS)
+  package_test(Fortran "python3 and gfortran" GFORTRAN)
 endif()

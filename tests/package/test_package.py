@@ -141,6 +141,19 @@ class ArchivesTest(OutsideTest):
         self.check_prefix(self.folder / tarball.name.removesuffix(".tar.gz"))
 
 
+class FortranTest(OutsideTest):
+    def test_the_installed_module_serves_a_project(self) -> None:
+        prefix, source, tree = (self.folder / name for name in ("prefix", "project", "tree"))
+        for component in ("runtime", "development"):
+            run("cmake", "--install", BUILD, "--prefix", prefix, "--component", component)
+        shutil.copytree(ROOT / "tests/package/fortran", source)
+        shutil.copy(ROOT / "examples/transpose.f90", source)
+        run("cmake", "-S", source, "-B", tree, f"-DCMAKE_PREFIX_PATH={prefix}")
+        run("cmake", "--build", tree)
+        printed = run(tree / "transpose", ROOT / "examples/transpose.okl", PANTILE_DEVICE="cpu")
+        self.assertEqual(printed, "correct on cpu\n")
+
+
 class FetchTest(OutsideTest):
     def test_a_git_url_serves_a_project(self) -> None:
         """FetchContent calls add_subdirectory. The repository has the working tree's files, committed or not."""

@@ -1,0 +1,25 @@
+# The Fortran module and its example. tests/package builds the example against an installed prefix too.
+include(CheckLanguage)
+check_language(Fortran)
+if(NOT CMAKE_Fortran_COMPILER)
+  pantile_absent_test(fortran gfortran)
+  return()
+endif()
+enable_language(Fortran)
+
+if(CMAKE_Fortran_COMPILER_ID STREQUAL GNU)
+  add_compile_options("$<$<COMPILE_LANGUAGE:Fortran>:-std=f2018;-Wall;-fcheck=all,no-array-temps>")
+endif()
+add_library(pantile_fortran STATIC ${Pantile_FORTRAN_SOURCE})
+target_link_libraries(pantile_fortran PUBLIC Pantile::pantile)
+
+add_executable(example_fortran ${PROJECT_SOURCE_DIR}/examples/transpose.f90)
+add_executable(test_fortran module.f90 header.c)
+target_link_libraries(example_fortran PRIVATE pantile_fortran)
+target_link_libraries(test_fortran PRIVATE pantile_fortran)
+
+add_test(NAME example-fortran COMMAND example_fortran ${PROJECT_SOURCE_DIR}/examples/transpose.okl)
+add_test(NAME fortran COMMAND test_fortran)
+add_test(NAME fortran_stops COMMAND example_fortran absent.okl)
+set_tests_properties(example-fortran fortran fortran_stops PROPERTIES ENVIRONMENT "${PANTILE_TEST_ENVIRONMENT}")
+set_tests_properties(fortran_stops PROPERTIES PASS_REGULAR_EXPRESSION "cannot read absent.okl.*ERROR STOP 1")

@@ -121,35 +121,33 @@ static pnt_status check_step(pnt_call *call, const pnt_step *step, run *state) {
   return pnt_checking_launch(call, step, state->args, state->findings);
 }
 
-static inline pnt_status do_step(pnt_call *call, const pnt_step *step, run *state) {
-  return state->findings ? check_step(call, step, state) : start_step(call, step, state);
-}
-
-/* Out of line, so that a launch without a profiler does not pay for its frame. */
-__attribute__((noinline, cold)) static pnt_status profile_step(pnt_call *call, const pnt_step *step, run *state) {
+static void begin_span(const pnt_call *call, const pnt_step *step, const run *state, pnt_span *span) {
   const ir_summary *summary = call->kernel->summary;
   const pnt_launch_plan *plan = &step->plan;
   const ir_region *region = &summary->regions.items[plan->region];
   int spilled = 0;
   for (int i = 0; i < region->arrays.count; ++i) spilled += plan->arrays[i].spilled != NULL;
-  pnt_span span = {.kind = PNT_SPAN_LAUNCH,
-                   .name = summary->name,
-                   .level_bytes = {plan->level_bytes[0], plan->level_bytes[1]},
-                   .figures = {{"line", pnt_loc_written(region->loc).line},
-                               {"teams", plan->teams},
-                               {"threads", plan->threads},
-                               {"hardware_threads", (int64_t)plan->block[0] * plan->block[1] * plan->block[2]},
-                               {"spilled_arrays", spilled},
-                               {"specialized", plan->words[IR_WORD_SPECIALIZED] != 0}}};
-  pnt_span_begin(&span, state->stream);
-  return pnt_span_end(&span, call->kernel->device, state->stream, do_step(call, step, state));
+  *span = (pnt_span){.kind = PNT_SPAN_LAUNCH,
+                     .name = summary->name,
+                     .level_bytes = {plan->level_bytes[0], plan->level_bytes[1]},
+                     .figures = {{"line", pnt_loc_written(region->loc).line},
+                                 {"teams", plan->teams},
+                                 {"threads", plan->threads},
+                                 {"hardware_threads", (int64_t)plan->block[0] * plan->block[1] * plan->block[2]},
+                                 {"spilled_arrays", spilled},
+                                 {"specialized", plan->words[IR_WORD_SPECIALIZED] != 0}}};
+  pnt_span_begin(span, state->stream);
 }
 
 static pnt_status run_step(pnt_call *call, pnt_step *step, void *data) {
   run *state = data;
   pnt_kernel *kernel = call->kernel;
   const pnt_launch_plan *plan = &step->plan;
-  pnt_status status = kernel->device->is_profiled ? profile_step(call, step, state) : do_step(call, step, state);
+  pnt_span span;
+  bool is_profiled = kernel->device->is_profiled;
+  if (is_profiled) begin_span(call, step, state, &span);
+  pnt_status status = state->findings ? check_step(call, step, state) : start_step(call, step, state);
+  if (is_profiled) pnt_span_end(&span, kernel->device, state->stream, status);
   if (status != PNT_OK) return pnt_fail(status, "kernel '%s': %s", kernel->summary->name, pnt_last_error());
 
   if (call->may_fail && !state->is_watched && pnt_outcome_add(&state->outcome, kernel, plan->region, &state->record)) {

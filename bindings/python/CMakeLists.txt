@@ -8,11 +8,11 @@ set(PANTILE_COMMAND ON)
 find_library(JANSSON_LIBRARY NAMES libjansson.a jansson)
 add_subdirectory(${root} pantile)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources src/*.cpp)
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN pantile ${sources})
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN pantile ${sources})
 # Most of the time to compile a file goes to nanobind's headers.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${PANTILE_WERROR}>:-Werror>)

@@ -32,7 +32,7 @@ def test_nothing_is_copied_on_the_cpu() -> None:
         "@kernel void where(const float *p, long *at) { for (int b = 0; b < 1; ++b; @outer) *at = (long)p; }"
     ).where
     a, at = floats(), np.zeros(1, np.int64)
-    for given in (a, OnlyDLPack(a), memoryview(a)):
+    for given in (a, OnlyDLPack(a), a.data):
         at[0] = 0
         kernel(given, at)
         assert at[0] == a.ctypes.data

@@ -111,7 +111,7 @@ def test_a_failed_allocation_is_raised_and_can_be_mended(program: pantile.Progra
 def test_plans() -> None:
     kernel = pantile.build(TRANSPOSE, "arch:sm_90").transpose
     plan = kernel.plan(rows=4096, cols=4096, tile=300)
-    words = [COMMAND, "explain", TRANSPOSE, "--arch", "sm_90", "rows=4096", "cols=4096", "tile=300"]
+    words: list[str | Path] = [COMMAND, "explain", TRANSPOSE, "--arch", "sm_90", "rows=4096", "cols=4096", "tile=300"]
     assert f"{plan}\n" == subprocess.run(words, capture_output=True, text=True, check=True).stdout
     (launch,) = plan.launches
     assert (launch.teams, launch.arrays[0].extents, launch.arrays[0].level) == (14 * 14, (300, 301), 1)

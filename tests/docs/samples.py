@@ -156,7 +156,8 @@ class Page:
         if len(results) <= len(parts):
             raise Failure(f"the shell stopped early:\n{output}")
         for at in range(0, len(parts), 2):
-            command, shown, printed, status = *parts[at : at + 2], *results[at : at + 2]
+            command, shown = parts[at : at + 2]
+            printed, status = results[at : at + 2]
             if not re.fullmatch(pattern_of(shown), squeezed(printed)):
                 raise Failure(f"$ {command}prints something else:\n{printed}")
             if status != "0" and "error" not in shown:

@@ -90,6 +90,9 @@ TEST(instances_that_the_host_names_are_listed) {
   FAILS(pnt_program_kernel(program, "k<3>", &kernel), PNT_ERROR_ARGUMENT, "must be a type");
   FAILS(pnt_program_kernel(program, "k<real>", &kernel), PNT_ERROR_ARGUMENT, "'real' is not declared");
   FAILS(pnt_program_kernel(program, "k<int", &kernel), PNT_ERROR_ARGUMENT, "expected '>'");
+  char includes[4200];
+  snprintf(includes, sizeof includes, "k<\n#include \"%s\"\n>", write_temporary("type.h", "int"));
+  FAILS(pnt_program_kernel(program, includes, &kernel), PNT_ERROR_ARGUMENT, "is not known");
   FAILS(pnt_program_kernel(program, "main", &kernel), PNT_ERROR_ARGUMENT, "no kernel 'main'", "never<...>");
 }
 

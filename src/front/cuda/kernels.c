@@ -3,9 +3,13 @@
 
 extern const char pnt_cuda_library[];
 
+/* It can include nothing. */
 static pnt_tokens preprocess_text(pnt_ctx *ctx, const char *path, const char *text, const char *const *defines) {
-  return pnt_preprocess(
-      ctx, &(pnt_front_input){.path = path, .text = text, .defines = defines, .language = PNT_LANGUAGE_CUDA});
+  return pnt_preprocess(ctx, &(pnt_front_input){.path = path,
+                                                .text = text,
+                                                .defines = defines,
+                                                .files = (const pnt_file[]){{0}},
+                                                .language = PNT_LANGUAGE_CUDA});
 }
 
 /* ---- Names ---- */

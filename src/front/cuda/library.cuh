@@ -318,6 +318,9 @@ template <unsigned Size, class Parent = void> struct thread_block_tile {
   static int all(int holds) { return __all_sync(mask(), holds); }
 };
 template <unsigned Size> constexpr thread_block_tile<Size> tiled_partition(thread_block) { return {}; }
+template <class Group> auto tiled_partition(Group, unsigned) {
+  static_assert(sizeof(Group) == 0, "tiles of a run-time size are not supported; write tiled_partition<N>(block)");
+}
 
 template <class Group> void sync(Group group) { group.sync(); }
 template <class Group> void synchronize(Group group) { group.sync(); }

@@ -165,7 +165,8 @@ static void start_line(writer *w, pnt_loc loc) {
 static void put(writer *w, const pnt_token *token, const char *text) {
   const pnt_token *before = w->previous;
   pnt_loc loc = pnt_loc_written(token->loc);
-  bool touches = before && !w->in_pragma && before->loc.source == token->loc.source && before->loc.expansion == token->loc.expansion &&
+  bool touches = before && !w->in_pragma && before->loc.source == token->loc.source &&
+                 before->loc.expansion == token->loc.expansion &&
                  before->loc.offset + strlen(before->text) == token->loc.offset;
   if (!w->in_pragma && (token->kind == PNT_TOKEN_PRAGMA || loc.source != w->line.source || loc.line != w->line.line))
     start_line(w, loc);

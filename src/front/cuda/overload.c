@@ -275,10 +275,12 @@ bool pnt_cuda_operator(parser *p, const pnt_token *op, operand left, const opera
 
 /* ---- Conversions of structs ---- */
 
-bool pnt_cuda_is_dim3(parser *p, const ir_type *type) {
+static bool is_from_library(parser *p, const ir_type *type, const char *name) {
   const record_facts *facts = type->kind == IR_STRUCT ? pnt_record_facts(p, type->record) : NULL;
-  return facts && facts->is_library && type->record->name && strcmp(type->record->name, "dim3") == 0;
+  return facts && facts->is_library && type->record->name && strcmp(type->record->name, name) == 0;
 }
+
+bool pnt_cuda_is_dim3(parser *p, const ir_type *type) { return is_from_library(p, type, "dim3"); }
 
 static bool is_uint3(parser *p, const ir_type *type) { return pnt_type_equal(type, pnt_predefined_vector(p, "uint3")); }
 
@@ -312,6 +314,8 @@ operand pnt_cuda_convert(parser *p, operand o, const ir_type *type) {
     return pnt_type_equal(address->type, type) ? rvalue(pnt_expr_cast(p->ctx, type, address), o.loc) : o;
   }
   if ((from->kind != IR_STRUCT && type->kind != IR_STRUCT) || pnt_type_equal(from, type)) return o;
+  if (is_from_library(p, from, "thread_block_tile") && is_from_library(p, type, "thread_block"))
+    pnt_cuda_refuse(p, o.loc, "tiles that are passed as a 'thread_group'");
   if (!pnt_cuda_can_convert(p, from, type)) return o;
   instance *f = find_conversion(p, from, type);
   if (f) return pnt_cuda_after(p, o, make_call(p, f, name_token(p, "operator", o.loc), (operands){0}));

@@ -17,6 +17,12 @@ __global__ void ranged(int *x) { int a[2] = {}; for (int v : a) *x += v; }
 //                                              ^ error: range-based for loops
 __global__ void grid() { cooperative_groups::this_grid().sync(); }
 //                                           ^ error: cooperative groups other than
+namespace cg = cooperative_groups;
+__device__ void wait(cg::thread_group group) { group.sync(); }
+__global__ void passes_tile() { wait(cg::tiled_partition<4>(cg::this_thread_block())); }
+//                                       ^ error: passed as a 'thread_group'
+__global__ void sized_tile(int n) { auto t = cg::tiled_partition(cg::this_thread_block(), n); }
+//                                               ^ error: tiles of a run-time size
 __global__ void nested(int *x) { fine<<<1, 1>>>(x); }
 //                               ^ error: launches from within a kernel
 __global__ void allocates(int **x) { *x = new int[4]; }

@@ -8,7 +8,7 @@ typedef struct helper {
   pnt_ctx *ctx;
   ir_function *function;
   const ir_type *vector, *member;
-  int width;
+  int width, count;
   ir_expr *given[MAX_OPERANDS], *params[MAX_OPERANDS];
 } helper;
 
@@ -29,7 +29,7 @@ static helper start_helper(parser *p, const pnt_token *name, const ir_type *vect
 
 static void add_parameter(helper *h, ir_expr *argument) {
   static const char *const names[MAX_OPERANDS] = {"a", "b", "c"};
-  int i = h->function->params.count;
+  int i = h->count++;
   ir_var *param = pnt_var_new(h->ctx, names[i], pnt_type_unqualified(h->ctx, argument->type), h->function->loc);
   param->storage = IR_PARAM;
   pnt_push(h->ctx, &h->function->params, param);
@@ -68,7 +68,7 @@ static operand finish_helper(const helper *h, ir_expr *result, pnt_loc loc) {
   end->value = result;
   pnt_push(h->ctx, &function->body, end);
   function->result = pnt_type_unqualified(h->ctx, result->type);
-  ir_expr *call = pnt_expr_new(h->ctx, IR_CALL, function->result, function->params.count, h->given);
+  ir_expr *call = pnt_expr_new(h->ctx, IR_CALL, function->result, h->count, h->given);
   call->function = function;
   call->loc = loc;
   return rvalue(call, loc);
@@ -171,7 +171,8 @@ static operand check_geometry(parser *p, const pnt_token *name, const vector_fun
     return pnt_operand_error(p, given->items[0].loc, "'%s' takes vectors such as float3 or double4, not '%s'", f->name,
                              spell(p, pnt_type_unqualified(p->ctx, type)));
   helper h = start_helper(p, name, type);
-  for (int i = 0; i < f->arity; ++i) add_operand(p, &h, name, given->items[i], false);
+  add_operand(p, &h, name, given->items[0], false);
+  if (f->arity == 2) add_operand(p, &h, name, given->items[1], false);
   return p->is_muted ? pnt_operand_poison(p, name->loc) : finish_helper(&h, f->result(&h), name->loc);
 }
 

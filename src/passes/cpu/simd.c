@@ -30,7 +30,7 @@ static void limit_unrolling(ir_stmt *loop) {
 
 static bool settle(ir_stmt *stmt, void *data) {
   const pnt_lowering *lowering = data;
-  if (stmt->marks) limit_unrolling(stmt);
+  if (stmt->kind == IR_FOR || stmt->kind == IR_LOOP) limit_unrolling(stmt);
   if (stmt->kind != IR_FOR) return true;
   bool is_hindered = stmt->marks->is_rare || stmt->marks->reductions.count > 0 ||
                      !pnt_expr_is_int(stmt->range.step, 1) || pnt_pass_is_listed(lowering->options->disabled, "simd");

@@ -58,6 +58,7 @@ void pnt_gpu_reduce(pnt_lowering *lowering);
 void pnt_gpu_scan(pnt_lowering *lowering);
 void pnt_gpu_elect_leader(pnt_lowering *lowering);
 void pnt_gpu_place_barriers(pnt_lowering *lowering);
+void pnt_gpu_disguise_counters(pnt_lowering *lowering);
 void pnt_gpu_keep_one_barrier(pnt_lowering *lowering);
 void pnt_gpu_version_full_tiles(pnt_lowering *lowering);
 void pnt_gpu_keep_own_elements(pnt_lowering *lowering);

@@ -68,6 +68,7 @@ static const pnt_pass passes[] = {
     {"simplify", simplify, IR_FORM_LOWERED, true},
     {"settle-parameters", settle_parameters, IR_FORM_LOWERED, false},
     {"assign-spaces", pnt_gpu_assign_spaces, IR_FORM_LOWERED, false},
+    {"disguise-counters", pnt_gpu_disguise_counters, IR_FORM_LOWERED, false},
     {"one-barrier", pnt_gpu_keep_one_barrier, IR_FORM_LOWERED, false},
 };
 

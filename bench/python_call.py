@@ -1,9 +1,12 @@
 """Times a call from Python of a kernel that does next to nothing, so that the time is all overhead.
 
-Each figure is the whole call: the binding, the library's launch and the wait. Rounds of the cases are interleaved.
+Each figure is the processor time of the whole call: the binding, the library's launch and the wait.
+Rounds of the cases are interleaved.
 """
 
+import importlib.util
 import statistics
+import time
 import timeit
 from typing import Any
 
@@ -39,7 +42,11 @@ def main() -> None:
         "buffers": "kernel(4, 4, 32, a_buffer, out_buffer)",
         "numpy.add, for scale": "add(a, a, spare)",
     }
-    timers = {case: timeit.Timer(statement, globals=names) for case, statement in cases.items()}
+    if importlib.util.find_spec("torch"):
+        torch = importlib.import_module("torch")
+        names |= {"a_torch": torch.ones(4, 4), "out_torch": torch.zeros(4, 4)}
+        cases["PyTorch tensors"] = "kernel(4, 4, 32, a_torch, out_torch)"
+    timers = {case: timeit.Timer(statement, timer=time.thread_time, globals=names) for case, statement in cases.items()}
     rounds = [{case: timer.timeit(CALLS) for case, timer in timers.items()} for _ in range(ROUNDS)]
     if out[0, 0] != 3 * ROUNDS * CALLS:
         raise SystemExit("the kernel did not run once for each call")

@@ -14,7 +14,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources src/*.cpp)
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN pantile ${sources})
 # Most of the time to compile a file goes to nanobind's headers.
-set_target_properties(_core PROPERTIES UNITY_BUILD ON)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${PANTILE_WERROR}>:-Werror>)
 
 # A plan prints as `pantile explain` prints it.

@@ -59,6 +59,44 @@ def test_other_arrays(program: pantile.Program) -> None:
     program.scale(0, 2, floats(0), None)
 
 
+def test_the_c_functions_of_dlpack(cpu: pantile.Program) -> None:
+    def python_function(name: str, result: Any, *parameters: Any) -> Any:
+        return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.pythonapi))
+
+    pointer, text, python = ctypes.c_void_p, ctypes.c_char_p, ctypes.py_object
+    used, table_name = b"used_dltensor_versioned", b"dlpack_exchange_api"
+
+    def export(tensor: OnlyDLPack, out: Any) -> int:
+        capsule = tensor.array.__dlpack__(max_version=(1, 0))
+        out[0] = python_function("PyCapsule_GetPointer", pointer, python, text)(capsule, b"dltensor_versioned")
+        return int(python_function("PyCapsule_SetName", ctypes.c_int, python, text)(capsule, used))
+
+    function = ctypes.PYFUNCTYPE(ctypes.c_int, python, ctypes.POINTER(pointer))(export)
+    version = int.from_bytes(bytes((ctypes.c_uint32 * 2)(1, 3)), sys.byteorder)
+    table = (pointer * 7)(version, None, None, ctypes.cast(function, pointer))
+
+    class Tensor(OnlyDLPack):
+        __dlpack_c_exchange_api__ = python_function("PyCapsule_New", python, pointer, text, pointer)(
+            table, table_name, None
+        )
+        requires_grad = negative = False
+
+        def __dlpack__(self, **options: Any) -> Any:
+            raise BufferError("the method was called")
+
+        def is_neg(self) -> bool:
+            return self.negative
+
+    a = floats()
+    tensor, references = Tensor(a), sys.getrefcount(a)
+    cpu.scale(6, 2, tensor, tensor)
+    assert (a == 2 * floats()).all() and sys.getrefcount(a) == references
+    for flag, message in (("requires_grad", "the method was called"), ("negative", "negative bit")):
+        setattr(tensor, flag, True)
+        with pytest.raises(pantile.ArgumentError, match=message):
+            cpu.scale(6, 2, tensor, a)
+
+
 def test_an_array_given_twice_is_one_array(program: pantile.Program) -> None:
     a = floats()
     program.scale(4, 3, a, a)

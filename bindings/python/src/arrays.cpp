@@ -57,13 +57,24 @@ bool is_contiguous(const nb::ndarray<nb::ro> &tensor) {
 }
 
 // Only the capsule of DLPack 1 can say that an array is read-only; older libraries do not know how to give it.
-nb::object capsule_of(nb::handle method, nb::handle stream) {
+nb::object call_dlpack(nb::handle method, nb::handle stream) {
   try {
     return method("stream"_a = stream, "max_version"_a = nb::make_tuple(1, 1), "copy"_a = false);
   } catch (const nb::python_error &error) {
     if (!error.matches(PyExc_TypeError)) throw;
   }
   return stream.is_none() ? method() : method("stream"_a = stream);
+}
+
+nb::object capsule_of(nb::handle object, nb::handle stream) {
+  nb::object method = nb::getattr(object, "__dlpack__", nb::none());
+  if (method.is_none()) throw Refusal(std::string("expected an array, but got ") + nb::inst_name(object).c_str());
+  try {
+    return call_dlpack(method, stream);
+  } catch (const nb::python_error &error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    throw Refusal(std::string("the array cannot be shared: ") + nb::str(error.value()).c_str());
+  }
 }
 
 } // namespace
@@ -96,14 +107,8 @@ bool Array::borrow_bytes(nb::handle object) {
 }
 
 void Array::borrow_tensor(nb::handle object, bool to_write, nb::handle stream) {
-  nb::object method = nb::getattr(object, "__dlpack__", nb::none()), capsule;
-  if (method.is_none()) throw Refusal(std::string("expected an array, but got ") + nb::inst_name(object).c_str());
-  try {
-    capsule = capsule_of(method, stream);
-  } catch (const nb::python_error &error) {
-    if (!error.matches(PyExc_Exception)) throw;
-    throw Refusal(std::string("the array cannot be shared: ") + nb::str(error.value()).c_str());
-  }
+  nb::object capsule = exchanged_capsule(object);
+  if (!capsule.is_valid() || !stream.is_none()) capsule = capsule_of(object, stream);
   nb::ndarray<> writable;
   if (nb::try_cast(capsule, writable, false)) tensor = nb::ndarray<nb::ro>(writable);
   else if (!nb::try_cast(capsule, tensor, false)) throw Refusal("its __dlpack__ did not give a tensor");

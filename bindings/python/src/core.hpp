@@ -106,6 +106,11 @@ private:
   nb::ndarray<nb::ro> tensor;
 };
 
+// ---- exchange.cpp ----
+
+// A DLPack capsule, got with no regard to streams; invalid if the object's type has no quick way to give it.
+nb::object exchanged_capsule(nb::handle object);
+
 // ---- device.cpp ----
 
 struct Device {

@@ -74,7 +74,7 @@ static void instrument_nest(walk *w, const ir_stmt *stmt, int depth, ir_block *o
   ++w->nests;
   ir_block body = announced(w, has_lanes ? "next_lane" : "next_thread", stmt->body, depth);
   --w->nests;
-  for (int axis = 0; axis < nest->depth; ++axis)
+  for (int axis = 0; axis < nest->depth && axis < PNT_COUNT(counts); ++axis)
     body = pnt_block_of(ctx, pnt_stmt_for(ctx, nest->index[axis], zero, counts[axis], one, body));
   if (stmt->body.count > 0) pnt_block_append(ctx, out, body);
   pnt_check_tell(c, out, has_lanes ? "join_lanes" : "join", 0, NULL);

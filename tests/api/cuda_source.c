@@ -190,7 +190,7 @@ TEST(native_kernels_run_with_checked_arguments_and_all_shared_memory) {
   pnt_buffer *x = new_ints(device, 64, 5);
   uint64_t bytes = pnt_device_get_info(device)->shared_bytes;
   assert_true(bytes > 48 << 10);
-  pnt_launch_options options = {.grid = {1}, .block = {64}, .scratch = {{bytes}}};
+  pnt_launch_options options = {.grid = {1}, .block = {64}, .scratch[0].per_team = bytes};
   OK(PNT_LAUNCH(kernel, &options, PNT_STRUCT(step), x, bytes / sizeof(int), 0));
   assert_int_equal(int_at(x, 0), (5 + 63) * 2 + 1);
 

@@ -106,7 +106,7 @@ static void options_define_and_include(void **state) {
   const char *defines[] = {"A", "B=", "C=x=y", "F(u,v)=u*v", "T=unsigned long", "G=(1)", NULL};
   const char *includes[] = {"once.h", CORPUS "/headers/guarded.h", "math.h", NULL};
   const char *folders[] = {"/nowhere", CORPUS "/headers/", NULL};
-  pnt_front_input input = {"k.okl", "A B C F(1,2) T G OCCA_USING_GPU", defines, folders, includes, true};
+  pnt_front_input input = {"k.okl", "A B C F(1,2) T G OCCA_USING_GPU", defines, folders, includes, .is_gpu = true};
   assert_string_equal(preprocess(input).text, "once guarded repeated 1 1 x = y 1 * 2 unsigned long ( 1 ) 1");
   assert_string_equal(output_of("OCCA_USING_GPU __OCCA__ __OKL__ __PANTILE__ a and not b or c"),
                       "OCCA_USING_GPU 1 1 1 a && ! b || c");

@@ -253,7 +253,7 @@ void pnt_cuda_parse_return(parser *p);
 
 /* overload.c */
 
-operand pnt_cuda_call(parser *p, const overloads *set, operands args);
+operand pnt_cuda_call(parser *p, const overloads *written, operands args);
 /* Calls a function of the library's own namespace. */
 operand pnt_cuda_call_library(parser *p, const char *name, operands args, pnt_loc loc);
 /* How well the value converts: less is better, and -1 is not at all. */

@@ -9,6 +9,7 @@ enum { MAX_STEPS = 1000000 /* for one kernel */, MAX_DEPTH = 2000 };
 static ir_expr *part_of(pnt_ctx *ctx, const ir_expr *whole, const ir_expr *access, const ir_expr *index) {
   if (!whole || whole->kind != IR_AGGREGATE || (whole->type->record && whole->type->record->is_union)) return NULL;
   if (index && (index->kind != IR_INT || index->integer < 0 || index->integer >= whole->type->count)) return NULL;
+  if (!index && !whole->type->record) return NULL;
   int64_t place = index ? index->integer : access->field - whole->type->record->fields.items;
   if (place < whole->count) return whole->args[place];
   const ir_type *type = pnt_type_unqualified(ctx, access->type);

@@ -6,6 +6,10 @@
 
 const pnt_token *pnt_cuda_function_name(parser *p) {
   const entity *e = p->entity;
+  const pnt_token *token = peek(p);
+  if (at(p, "&&")) pnt_cuda_refuse(p, token->loc, "rvalue references");
+  if (at(p, "[") && p->position > 1 && spells(token - 1 - spells(token - 1, "&"), "auto"))
+    pnt_cuda_refuse(p, token->loc, "structured bindings");
   if (!e->params || e->is_typedef || p->position != e->name_at) return NULL;
   p->position = e->params;
   return e->name;

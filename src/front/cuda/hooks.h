@@ -16,7 +16,8 @@ void pnt_cuda_parse_member(parser *p, member_list *members);
 void pnt_cuda_skip_member_initializer(parser *p, const ir_record *record);
 /* Gives false, having consumed nothing, if none of CUDA's or C++'s attributes stands here. */
 bool pnt_cuda_parse_attribute(parser *p, attributes *list);
-/* If the name of the function that is being declared stands here, moves to its parameters and gives it. */
+/* Where a declarator has its name. If that of the function being declared stands there, moves to its parameters and
+ * gives it. */
 const pnt_token *pnt_cuda_function_name(parser *p);
 /* Moves past a default argument, and gives the token at which it starts. */
 int pnt_cuda_skip_default(parser *p);

@@ -146,7 +146,7 @@ static bool names_type(const symbol *s) { return s && (s->kind == SYMBOL_TYPE ||
 
 static space *members_of(parser *p, const symbol *s) {
   if (s->members || !names_type(s)) return s->members;
-  return s->type->kind == IR_STRUCT ? pnt_record_facts(p, s->type->record)->scope : NULL;
+  return s->type && s->type->kind == IR_STRUCT ? pnt_record_facts(p, s->type->record)->scope : NULL;
 }
 
 /* Inside a class template, its name is the instance, unless arguments follow. */

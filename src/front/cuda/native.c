@@ -153,6 +153,7 @@ static void choose_entities(writer *w) {
 
 static void start_line(writer *w, pnt_loc loc) {
   enum { MOST_BLANK_LINES = 4 };
+  if (!loc.source) return;
   if (loc.source == w->line.source && loc.line > w->line.line && loc.line <= w->line.line + MOST_BLANK_LINES)
     for (uint32_t line = w->line.line; line < loc.line; ++line) pnt_text_put(&w->text, "\n");
   else pnt_text_printf(&w->text, "\n#line %u %s\n", (unsigned)loc.line, pnt_spell_string(w->p->ctx, loc.source->path));

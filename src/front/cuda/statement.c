@@ -50,8 +50,14 @@ static bool at_range_loop(const parser *p) {
   return spells(&p->tokens[i], ":");
 }
 
+static bool at_declaring_condition(parser *p) {
+  if (!pnt_token_is_in(peek(p), " if while switch ") || !spells(peek_at(p, 1), "(")) return false;
+  return pnt_starts_type(p, 2) && !pnt_cuda_at_construction(p, 2);
+}
+
 bool pnt_cuda_parse_statement(parser *p) {
   if (at_range_loop(p)) pnt_cuda_refuse(p, peek(p)->loc, "range-based for loops");
+  if (at_declaring_condition(p)) pnt_cuda_refuse(p, peek_at(p, 2)->loc, "declarations in conditions");
   if (at(p, "return")) pnt_cuda_parse_return(p);
   else if (at(p, "if") && spells(peek_at(p, 1), "constexpr")) parse_if_constexpr(p);
   else return false;

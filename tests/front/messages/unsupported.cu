@@ -15,6 +15,12 @@ __global__ void closure(int *x) { auto f = [&] { *x = 1; }; }
 //                                         ^ error: lambdas
 __global__ void ranged(int *x) { int a[2] = {}; for (int v : a) *x += v; }
 //                                              ^ error: range-based for loops
+__global__ void forwards(int *x) { auto &&y = *x; }
+//                                      ^ error: rvalue references
+__global__ void unpacks(int2 *x) { auto &[a, b] = *x; }
+//                                       ^ error: structured bindings
+__global__ void tests(int *x) { if (int y = *x) *x = y; }
+//                                  ^ error: declarations in conditions
 __global__ void grid() { cooperative_groups::this_grid().sync(); }
 //                                           ^ error: cooperative groups other than
 namespace cg = cooperative_groups;

@@ -143,6 +143,10 @@ static void parse_item(parser *p, path *to) {
     return;
   }
   operand value = pnt_parse_assignment(p);
+  /* In C++, `T{x}` copies an `x` of type T. */
+  slot *whole = top(to)->whole;
+  if (p->cuda && to->count == 1 && top(to)->index == 0 && whole->type->record && takes_whole(whole->type, value))
+    s = whole;
   while (!takes_whole(s->type, value)) {
     enter(p, to, s);
     s = slot_at(p, to, value.loc);

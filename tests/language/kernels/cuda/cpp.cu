@@ -103,7 +103,7 @@ __global__ void calls(const int *in, float *out) {
   larger(x, y) += 100;
   *out++ = x - 2 * y;
   *out++ = product(x, 0.5f) + halved(x) + halved(0.5 * x) + triangle<4>();
-  pair p = pair{1, float(x)} + -pair{2, 3};
+  pair p{pair{1, float(x)} + -pair{2, 3}};
   (p *= 2) *= 3;
   [[maybe_unused]] auto &alias = p.b;
   alias += 1;

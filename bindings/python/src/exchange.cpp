@@ -5,11 +5,13 @@
 namespace pantile {
 namespace {
 
-// The starts of DLManagedTensorVersioned and DLPackExchangeAPI, as major version 1 lays them out.
+// DLManagedTensorVersioned and the start of DLPackExchangeAPI, as major version 1 lays them out.
 struct ManagedTensor {
   uint32_t major, minor;
   void *manager;
   void (*deleter)(ManagedTensor *);
+  uint64_t flags;
+  nb::dlpack::dltensor contents;
 };
 
 struct ExchangeTable {
@@ -46,7 +48,7 @@ nb::object exchanged_capsule(nb::handle object) {
   if (!PyCapsule_IsValid(offered.ptr(), table_name)) return {};
   // PyTorch's table gives the memory of a tensor whose values are something else, and ignores its gradient.
   if (says(object, is_neg, true)) throw Refusal("the tensor has its negative bit set; pass its resolve_neg()");
-  if (says(object, requires_grad, false) || says(object, is_conj, true)) return {};
+  if (says(object, requires_grad, false)) return {};
 
   auto *table = static_cast<const ExchangeTable *>(PyCapsule_GetPointer(offered.ptr(), table_name));
   while (table && table->major != 1) table = table->older;
@@ -55,10 +57,13 @@ nb::object exchanged_capsule(nb::handle object) {
     PyErr_Clear();
     return {};
   }
-  PyObject *capsule = PyCapsule_New(tensor, tensor_name, drop_unused);
-  if (capsule) return nb::steal(capsule);
-  if (tensor->deleter) tensor->deleter(tensor);
-  throw nb::python_error();
+  nb::object capsule = nb::steal(PyCapsule_New(tensor, tensor_name, drop_unused));
+  if (!capsule.is_valid()) {
+    if (tensor->deleter) tensor->deleter(tensor);
+    throw nb::python_error();
+  }
+  bool is_complex = tensor->contents.dtype.code == uint8_t(nb::dlpack::dtype_code::Complex);
+  return is_complex && says(object, is_conj, true) ? nb::object() : capsule;
 }
 
 } // namespace pantile

@@ -5,6 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer sees only whole chunks, unless it is told of each block and finds a gap after it. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define IS_SANITIZED
+#endif
+#endif
+#if defined(IS_SANITIZED) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+enum { GAP = 0 };
+#endif
+
 struct pnt_chunk {
   struct pnt_chunk *next;
   max_align_t bytes[];
@@ -53,15 +68,17 @@ static void add_chunk(pnt_ctx *ctx, size_t needed) {
   ctx->next = (char *)chunk->bytes;
   ctx->end = ctx->next + size;
   ctx->total += size;
+  ASAN_POISON_MEMORY_REGION(ctx->next, size);
 }
 
 void *pnt_alloc(pnt_ctx *ctx, size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) out_of_memory(ctx);
-  bytes = (bytes + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
-  if (!ctx->next || bytes > (size_t)(ctx->end - ctx->next)) add_chunk(ctx, bytes);
+  size_t taken = (bytes + GAP + _Alignof(max_align_t) - 1) & ~(_Alignof(max_align_t) - 1);
+  if (!ctx->next || taken > (size_t)(ctx->end - ctx->next)) add_chunk(ctx, taken);
   void *block = ctx->next;
-  ctx->next += bytes;
+  ctx->next += taken;
+  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
   return memset(block, 0, bytes);
 }
 

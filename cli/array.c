@@ -15,7 +15,15 @@
 cli_dtype cli_dtype_of(pnt_type type) {
 #define KIND(tag, ctype, kind) [tag] = (kind),
   static const char kinds[] = {[PNT_UNTYPED] = 'u', [PNT_BOOL] = 'b', NUMERIC_TYPES(KIND)};
-  return (cli_dtype){kinds[type], pnt_type_size(type), NULL};
+  return (cli_dtype){.kind = kinds[type], .size = pnt_type_size(type)};
+}
+
+pnt_type cli_dtype_numbers(cli_dtype dtype) {
+  if (dtype.kind == 'V') dtype = (cli_dtype){.kind = dtype.field_kind, .size = dtype.field_size};
+  if (dtype.kind == 'c') dtype = (cli_dtype){.kind = 'f', .size = dtype.size / 2};
+  for (pnt_type type = PNT_BOOL; type <= PNT_F64; ++type)
+    if (cli_dtype_of(type).kind == dtype.kind && pnt_type_size(type) == dtype.size) return type;
+  return PNT_UNTYPED;
 }
 
 cli_array cli_array_like(const cli_array *array) {

@@ -8,9 +8,11 @@ enum { CLI_MAX_RANK = 64 }; /* NumPy's limit */
 
 /* An element type as NumPy describes it, in the host's byte order. */
 typedef struct cli_dtype {
-  char kind;    /* 'b' bool, 'i', 'u', 'f', 'c' complex, 'V' a record */
-  size_t size;  /* bytes */
-  char *fields; /* a record's description, verbatim, or NULL; owned by the array */
+  char kind;       /* 'b' bool, 'i', 'u', 'f', 'c' complex, 'V' a record */
+  size_t size;     /* bytes */
+  char *fields;    /* a record's description, verbatim, or NULL; owned by the array */
+  char field_kind; /* of all the numbers in a record; 'V' if they differ, or it has padding */
+  size_t field_size;
 } cli_dtype;
 
 typedef struct cli_array {
@@ -21,6 +23,8 @@ typedef struct cli_array {
 } cli_array;
 
 cli_dtype cli_dtype_of(pnt_type type);
+/* The type of the numbers in it, a complex one being two; PNT_UNTYPED if they differ or kernels have no such type. */
+pnt_type cli_dtype_numbers(cli_dtype dtype);
 /* The array's own shape and type with zeroed data. */
 cli_array cli_array_like(const cli_array *array);
 void cli_array_free(cli_array *array);

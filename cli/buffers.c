@@ -59,7 +59,9 @@ static void widen_halves(cli_array *array) {
 
 /* Records must be of the struct's size; numbers, such as an N x 3 matrix for float3, must make whole structs. */
 static void check_structs(const pnt_param_info *param, const char *path, const cli_array *array) {
-  if (array->dtype.kind == 'V' ? array->dtype.size == param->size : array->bytes % param->size == 0) return;
+  if (array->dtype.kind == 'V' ? array->dtype.size == param->size
+                               : array->bytes % param->size == 0 && cli_dtype_numbers(array->dtype) != PNT_UNTYPED)
+    return;
   cli_fail("'%s' has type %s, with elements of %zu bytes, but %s holds %zu bytes of %s", param->name, param->spelling,
            param->size, path, array->bytes, dtype_name(array->dtype).text);
 }
@@ -69,11 +71,9 @@ static cli_array read_file(const pnt_param_info *param, const char *path) {
   if (holds_structs(param)) check_structs(param, path, &array);
   if (param->type == PNT_UNTYPED) return array;
   if (param->type == PNT_F32 && array.dtype.kind == 'f' && array.dtype.size == 2) widen_halves(&array);
-  cli_dtype wanted = cli_dtype_of(param->type), found = array.dtype;
-  if (found.kind == 'c') found = (cli_dtype){'f', found.size / 2, NULL}; /* real and imaginary parts in turn */
-  if (found.kind != wanted.kind || found.size != wanted.size)
+  if (array.dtype.kind == 'V' || cli_dtype_numbers(array.dtype) != param->type)
     cli_fail("'%s' has type %s, but %s holds %s; save it as %s", param->name, param->spelling, path,
-             dtype_name(array.dtype).text, dtype_name(wanted).text);
+             dtype_name(array.dtype).text, dtype_name(cli_dtype_of(param->type)).text);
   return array;
 }
 
@@ -89,6 +89,12 @@ static cli_array make_array(const pnt_param_info *param, const char *text) {
   return array;
 }
 
+/* A buffer of structs gets the type of the file's numbers, so that the launch holds it to that of the members. */
+static pnt_type buffer_type(const pnt_param_info *param, cli_dtype dtype) {
+  pnt_type numbers = holds_structs(param) ? cli_dtype_numbers(dtype) : param->type;
+  return numbers == PNT_U8 ? param->type : numbers;
+}
+
 static void upload(const cli_buffer *buffer) {
   cli_check(pnt_buffer_write(buffer->handle, 0, pnt_buffer_count(buffer->handle), buffer->initial.data, NULL));
 }
@@ -101,8 +107,9 @@ cli_buffers cli_buffers_create(cli_job *job, const cli_settings *settings) {
     cli_buffer *buffer = &buffers.items[buffers.count++];
     buffer->param = param;
     buffer->initial = make_array(param, cli_settings_find(settings, param->name));
-    size_t count = buffer->initial.bytes / pnt_type_size(param->type);
-    if (pnt_buffer_create(job->device, param->type, count, &buffer->handle) != PNT_OK)
+    pnt_type type = buffer_type(param, buffer->initial.dtype);
+    size_t count = buffer->initial.bytes / pnt_type_size(type);
+    if (pnt_buffer_create(job->device, type, count, &buffer->handle) != PNT_OK)
       cli_fail("'%s': %s", param->name, pnt_last_error());
     upload(buffer);
     job->args[i] = pnt_arg_buffer(buffer->handle);

@@ -21,6 +21,7 @@ typedef struct reader {
   FILE *file;
   const char *next; /* in the header */
   bool swapped, fortran_order;
+  cli_dtype common; /* of the plain types so far; its kind is 'V' once they differ */
 } reader;
 
 static _Noreturn void reject(const reader *in, const char *why) { cli_fail("%s: %s", in->path, why); }
@@ -102,12 +103,24 @@ static cli_dtype parse_plain_type(reader *in) {
   size_t size = *kind && isdigit((unsigned char)kind[1]) ? strtoull(kind + 1, &end, 10) : 0;
   if (*end || !is_known_type(*kind, size)) cli_fail("%s: its element type '%s' is not numeric", in->path, text);
   in->swapped |= (*text == '<' || *text == '>') && *text != HOST_ORDER && size > 1 && *kind != 'V';
-  cli_dtype dtype = {*kind, size, NULL};
+  cli_dtype dtype = {.kind = *kind, .size = size};
+  bool differs = in->common.kind && (in->common.kind != dtype.kind || in->common.size != size);
+  in->common = differs ? (cli_dtype){.kind = 'V'} : dtype;
   free(text);
   return dtype;
 }
 
-/* record = "[" ("(" string "," (record | plain type) ("," shape)? ")" ",")* "]". Padding is listed as fields too, so
+/* name = string | "(" title "," string ")" */
+static void skip_name(reader *in) {
+  bool has_title = accept(in, "(");
+  free(parse_string(in));
+  if (!has_title) return;
+  expect(in, ",");
+  free(parse_string(in));
+  expect(in, ")");
+}
+
+/* record = "[" ("(" name "," (record | plain type) ("," shape)? ")" ",")* "]". Padding is listed as fields too, so
  * the sum of their sizes, which this returns, is the record's. */
 static size_t parse_record(reader *in, int depth) {
   if (depth > MAX_RECORD_DEPTH) reject_header(in);
@@ -115,7 +128,7 @@ static size_t parse_record(reader *in, int depth) {
   expect(in, "[");
   for (; !accept(in, "]"); end_item(in, ']')) {
     expect(in, "(");
-    free(parse_string(in));
+    skip_name(in);
     expect(in, ",");
     size_t size = peek(in) == '[' ? parse_record(in, depth + 1) : parse_plain_type(in).size;
     if (accept(in, ",") && peek(in) == '(') size = multiply(in, size, parse_shape(in, shape, &rank));
@@ -131,7 +144,7 @@ static cli_dtype parse_type(reader *in) {
   size_t size = parse_record(in, 0);
   if (!size) reject(in, "its records are empty");
   if (in->swapped) reject(in, "its records are not in this machine's byte order");
-  return (cli_dtype){'V', size, cli_format("%.*s", (int)(in->next - start), start)};
+  return (cli_dtype){'V', size, cli_format("%.*s", (int)(in->next - start), start), in->common.kind, in->common.size};
 }
 
 static void parse_header(reader *in, cli_array *array) {
@@ -164,9 +177,21 @@ static void read_exactly(const reader *in, void *to, size_t bytes, const char *i
   if (fread(to, 1, bytes, in->file) != bytes) reject(in, ferror(in->file) ? strerror(errno) : if_short);
 }
 
+/* Before version 3 a header is in Latin-1. Frees `text`. */
+static char *to_utf8(char *text) {
+  char *wide = cli_alloc(strlen(text) + 1, 2), *end = wide;
+  for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+    if (*at > 127) *end++ = (char)(0xC0 | *at >> 6);
+    *end++ = (char)(*at > 127 ? *at & 0xBF : *at);
+  }
+  free(text);
+  return wide;
+}
+
 static void read_header(reader *in, cli_array *array) {
   unsigned char start[MAGIC_BYTES + 2], digits[4] = {0};
   read_exactly(in, start, sizeof start, "it is not a .npy file");
+  if (memcmp(start, "PK", 2) == 0) reject(in, "it is a zip archive, such as .npz, and not a .npy file; use numpy.save");
   if (memcmp(start, MAGIC, MAGIC_BYTES) != 0) reject(in, "it is not a .npy file");
   int major = start[MAGIC_BYTES], minor = start[MAGIC_BYTES + 1];
   if (major < 1 || major > 3 || minor) cli_fail("%s: version %d.%d of .npy is unknown", in->path, major, minor);
@@ -180,6 +205,7 @@ static void read_header(reader *in, cli_array *array) {
   parse_header(in, array);
   if (in->next != header + length) reject_header(in);
   free(header);
+  if (major < 3 && array->dtype.fields) array->dtype.fields = to_utf8(array->dtype.fields);
 }
 
 static void read_data(const reader *in, cli_array *array) {
@@ -205,6 +231,12 @@ static void swap_bytes(cli_array *array) {
     }
 }
 
+/* NumPy takes any byte but 0 as true, and C only 1. */
+static void tidy_bools(cli_array *array) {
+  unsigned char *bytes = array->data;
+  for (size_t i = 0; i < array->bytes; i++) bytes[i] = bytes[i] != 0;
+}
+
 /* Walks the elements in Fortran order, first index fastest, and puts each at its place in C order. */
 static void reorder(cli_array *array) {
   size_t size = array->dtype.size, stride[CLI_MAX_RANK] = {0}, index[CLI_MAX_RANK] = {0};
@@ -223,15 +255,22 @@ static void reorder(cli_array *array) {
   array->data = ordered;
 }
 
-cli_array cli_npy_read(const char *path) {
-  reader in = {.path = path, .file = fopen(path, "rb")};
-  if (!in.file) cli_fail("cannot read %s: %s", path, strerror(errno));
+cli_array cli_npy_read_from(FILE *file, const char *path) {
+  reader in = {.path = path, .file = file};
   cli_array array = {0};
   read_header(&in, &array);
   read_data(&in, &array);
-  fclose(in.file);
   if (in.swapped) swap_bytes(&array);
+  if (array.dtype.kind == 'b') tidy_bools(&array);
   if (in.fortran_order) reorder(&array);
+  return array;
+}
+
+cli_array cli_npy_read(const char *path) {
+  FILE *file = fopen(path, "rb");
+  if (!file) cli_fail("cannot read %s: %s", path, strerror(errno));
+  cli_array array = cli_npy_read_from(file, path);
+  fclose(file);
   return array;
 }
 

@@ -110,6 +110,33 @@ class NpyTest(CommandTest):
         self.pantile(COPY.format("pair", 2, "zeros:2"))
         np.testing.assert_array_equal(np.load(self.folder / "out.npy").view(PAIR).ravel()["key"], [1, -2])
 
+    def test_names_of_fields_are_kept(self) -> None:
+        for name in ["caf\xe9", "\u03b1", ("a title", "key")]:
+            records = np.zeros(1, [(name, "i4", (2,))])
+            self.write(records, (3, 0) if name == "\u03b1" else (1, 0))
+            self.pantile(COPY.format("int2", 1, "zeros:1"))
+            self.assertEqual(np.load(self.folder / "same.npy").dtype, records.dtype)
+
+    def test_any_byte_but_zero_is_true(self) -> None:
+        self.write(np.array([0, 1, 2, 255], "u1").view("?"))
+        self.pantile(COPY.format("bool", 4, "zeros:4"))
+        self.assertEqual(np.load(self.folder / "out.npy").view("u1").tolist(), [0, 1, 1, 1])
+
+    def test_numbers_make_structs_only_of_their_own_type(self) -> None:
+        rows = sample("f4", (2, 4))
+        for array in [rows, np.asfortranarray(rows.astype(">f4")), rows.view("c8"), rows.view("u1")]:
+            self.write(array)
+            self.pantile(COPY.format("float4", 2, "zeros:2"))
+            np.testing.assert_array_equal(np.load(self.folder / "out.npy").view("f4"), rows)
+        for c_type, array, phrase in [
+            ("float4", rows.astype("f8"), "one of float64"),
+            ("float4", np.zeros(2, "f8,f8"), "one of float64"),
+            ("float4", rows.astype("f2"), "float16"),
+            ("pair", np.zeros((2, 3)), "one of float64"),
+        ]:
+            self.write(array)
+            self.fails(COPY.format(c_type, 0, "zeros:0"), ERROR, "'in'", phrase)
+
     def rejects(self, c_type: str, *phrases: str) -> None:
         self.fails(COPY.format(c_type, 0, "zeros:0"), ERROR, "in.npy", *phrases)
 
@@ -135,6 +162,7 @@ class NpyTest(CommandTest):
         start = "{'descr': '<f4', 'fortran_order': False, "
         for contents, phrase in [
             (b"1.0, 2.0, 3.0\n", "not a .npy file"),
+            (b"PK\x03\x04\x14\x00\x00\x00", ".npz"),
             (b"\x93NUMPY\x04\x00\x00\x00\x00\x00", "version 4.0"),
             (handmade(start + "'shape': (2,)}", bytes(12)), "needs 8 bytes"),
             (handmade(start + "'shape': (1000000000000,)}"), "needs 4000000000000 bytes"),

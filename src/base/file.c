@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { MAX_STREAM_BYTES = 256 << 20 }; /* of a pipe or a device, which may have no end */
+
 static pnt_status fail_with(int cause, const char *verb, const char *path) {
   pnt_error_set("cannot %s %s: %s", verb, path, strerror(cause));
   errno = cause;
@@ -20,7 +22,8 @@ static pnt_status fail_with(int cause, const char *verb, const char *path) {
 static int read_all(int fd, pnt_blob *contents) {
   struct stat info;
   size_t capacity = fstat(fd, &info) == 0 && info.st_size > 0 ? (size_t)info.st_size + 2 : 4096;
-  for (;; capacity *= 2) {
+  for (bool has_grown = false;; capacity *= 2, has_grown = true) {
+    if (has_grown && capacity > MAX_STREAM_BYTES) return EFBIG;
     char *grown = realloc(contents->bytes, capacity);
     if (!grown) return ENOMEM;
     contents->bytes = grown;

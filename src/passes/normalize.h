@@ -4,6 +4,9 @@
 
 #include "ir/ir.h"
 
+/* A label with more jumps keeps them, since each that goes may make the tree one level deeper. */
+enum { PNT_MAX_GOTOS = 128 };
+
 /* A copy of the kernel in the pure form, with every helper inlined. Parallel loops are still IR_FORs, but no jump
  * leaves the body of one: `continue` has become a condition or a goto to a label at the body's end. The facts of
  * pnt_mark_uses are up to date. Does not return if it finds errors. */

@@ -12,7 +12,7 @@
 
 /* ---- Faults ---- */
 
-enum { MAX_LISTED = 6 };
+enum { MAX_LISTED = 6, FUNCTION_STEPS = 3 };
 
 typedef struct operands {
   const unsigned char *frame;
@@ -208,6 +208,7 @@ static ir_value compute(pnt_evaluator *e, const ir_expr *expr) {
   ir_expr *const *args = expr->args;
   ir_value result = {0};
   ir_fault fault = IR_EXACT;
+  e->steps += expr->kind == IR_BUILTIN ? FUNCTION_STEPS : 1;
   switch (expr->kind) {
   case IR_FLOAT: result.real = expr->real; break;
   case IR_VAR:

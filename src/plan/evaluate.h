@@ -13,6 +13,7 @@ typedef struct pnt_evaluator {
   pnt_loc loc;         /* for an expression that has none */
   bool is_quiet;       /* a fault sets no message */
   pnt_status status;
+  int64_t steps; /* grows by one for each operation */
 } pnt_evaluator;
 
 ir_value pnt_evaluate(pnt_evaluator *e, const ir_expr *scalar);

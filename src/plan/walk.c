@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* About a second of looping, or three million launches. */
-enum { STEP_LIMIT = 1 << 25, LAUNCH_STEPS = 8 };
+enum { STEP_LIMIT = 1 << 24, LAUNCH_STEPS = 8, BYTES_IN_A_STEP = 256 };
 
 typedef enum flow { FLOW_NEXT, FLOW_BREAK, FLOW_CONTINUE, FLOW_GOTO, FLOW_STOP } flow;
 
@@ -18,14 +18,13 @@ typedef struct walker {
   pnt_launch_visitor *visit;
   void *data;
   const ir_label *sought;
-  int steps;
 } walker;
 
 static flow run_block(walker *w, const ir_block *block);
 
 /* Only what can repeat is held to the limit, so that the message points at the loop. */
 static bool may_repeat(walker *w, const ir_stmt *stmt) {
-  if (++w->steps > STEP_LIMIT && w->values.status == PNT_OK)
+  if (++w->values.steps > STEP_LIMIT && w->values.status == PNT_OK)
     w->values.status = pnt_fail_at(PNT_ERROR_SIZE, stmt->loc,
                                    "this loop outside @outer has not ended after %d steps, the limit", STEP_LIMIT);
   return w->values.status == PNT_OK;
@@ -41,6 +40,7 @@ static void store(walker *w, int64_t place, const ir_expr *value) {
   unsigned char small[1024];
   size_t size = (size_t)pnt_type_bytes(value->type);
   unsigned char *copy = size <= sizeof small ? small : malloc(size);
+  w->values.steps += (int64_t)size / BYTES_IN_A_STEP;
   if (!copy) {
     w->values.status = pnt_fail(PNT_ERROR_MEMORY, "out of host memory while planning a launch");
     return;
@@ -91,10 +91,11 @@ static flow seek(walker *w, const ir_stmt *stmt) {
 }
 
 static flow run_stmt(walker *w, const ir_stmt *stmt) {
-  w->steps++;
+  w->values.steps++;
   w->values.loc = stmt->loc;
   switch (stmt->kind) {
   case IR_DECLARE:
+    if (!pnt_type_is_scalar(stmt->var->type)) w->values.steps += pnt_type_bytes(stmt->var->type) / BYTES_IN_A_STEP;
     if (stmt->value) store(w, stmt->var->frame, stmt->value);
     else memset(w->frame + stmt->var->frame, 0, (size_t)pnt_type_bytes(stmt->var->type)); /* both runs must agree */
     return FLOW_NEXT;
@@ -112,7 +113,7 @@ static flow run_stmt(walker *w, const ir_stmt *stmt) {
   case IR_LABEL: return FLOW_NEXT;
   case IR_RETURN: return FLOW_STOP;
   case IR_LAUNCH:
-    w->steps += LAUNCH_STEPS;
+    w->values.steps += LAUNCH_STEPS;
     w->values.status = w->visit(stmt->number, w->frame, w->data);
     return FLOW_NEXT;
   default:

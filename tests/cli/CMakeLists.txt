@@ -8,7 +8,7 @@ foreach(python ${PYTHON_ON_PATH} /usr/bin/python3)
   endif()
 endforeach()
 
-foreach(part cuda explain npy run tools)
+foreach(part cuda explain files npy run tools)
   if(NOT python_with_numpy)
     pantile_absent_test(cli_${part} python3-numpy)
     continue()

@@ -10,15 +10,17 @@ typedef struct shape {
   const char *before, *open, *middle, *close, *after;
 } shape;
 
-static pnt_status build_shape(void **state, shape s, int repeats) {
+static const char okl_head[] = "int f(int a) { return a + 1; }\n@kernel void k(int n, int *x) {\n"
+                               "for (int i = 0; i < n; ++i; @tile(4, @outer, @inner)) {\n";
+static const char cuda_head[] = "template <class T> struct box { T v; }; __device__ int f(int a) { return a + 1; }\n"
+                                "__global__ void k(int n, int *x) { const int i = threadIdx.x; {\n";
+
+static pnt_status build_shape(void **state, const char *head, shape s, int repeats) {
   char *source = NULL;
   size_t size = 0;
   FILE *text = open_memstream(&source, &size);
   assert_non_null(text);
-  fprintf(text,
-          "int f(int a) { return a + 1; }\n@kernel void k(int n, int *x) {\n"
-          "for (int i = 0; i < n; ++i; @tile(4, @outer, @inner)) {\n%s",
-          s.before);
+  fprintf(text, "%s%s", head, s.before);
   for (int i = 0; i < repeats; ++i) fprintf(text, "%s\n", s.open);
   fputs(s.middle, text);
   for (int i = 0; i < repeats; ++i) fprintf(text, "%s\n", s.close);
@@ -27,6 +29,16 @@ static pnt_status build_shape(void **state, shape s, int repeats) {
   pnt_status status = build_source(state, source);
   free(source);
   return status;
+}
+
+static void expect_refusal(pnt_status status, const char *phrase) {
+  assert_int_equal(status, PNT_ERROR_SOURCE);
+  if (!strstr(pnt_last_error(), phrase)) fail_msg("no '%s' in %s", phrase, pnt_last_error());
+}
+
+static void expect_bounded(void **state, const char *head, shape s) {
+  if (build_shape(state, head, s, 60) != PNT_OK) fail_msg("%s: %s", s.open, pnt_last_error());
+  expect_refusal(build_shape(state, head, s, 20000), "more than");
 }
 
 static void depth_is_bounded_far_above_real_kernels(void **state) {
@@ -51,18 +63,43 @@ static void depth_is_bounded_far_above_real_kernels(void **state) {
       {"", "struct {", "int v;", "} m;", ""},
       {"", "__typeof__(", "int", ")", " v;"},
   };
-  for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i) {
-    if (build_shape(state, shapes[i], 60) != PNT_OK) fail_msg("%s: %s", shapes[i].open, pnt_last_error());
-    assert_int_equal(build_shape(state, shapes[i], 20000), PNT_ERROR_SOURCE);
-    assert_non_null(strstr(pnt_last_error(), "more than"));
-  }
+  for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i) expect_bounded(state, okl_head, shapes[i]);
+}
+
+static void depth_is_bounded_in_cuda_source(void **state) {
+  static const shape shapes[] = {
+      {"x[i] = ", "(", "n", ")", ";"},
+      {"x[i] = ", "f(", "n", ")", ";"},
+      {"x[i] = ", "int(", "n", ")", ";"},
+      {"x[i] = ", "static_cast<int>(", "n", ")", ";"},
+      {"x[i] = sizeof(", "box<", "int", ">", ");"},
+      {"", "if (x[i]) {", "__syncthreads();", "}", ""},
+  };
+  for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i) expect_bounded(state, cuda_head, shapes[i]);
+  const shape returns = {"", "if (x[i] == n) return; __syncthreads(); ++x[i];", "", "", ""};
+  assert_int_equal(build_shape(state, cuda_head, returns, 128), PNT_OK);
+  expect_refusal(build_shape(state, cuda_head, returns, 129), "more than 128");
+}
+
+/* Each of these is short, and stands for much. */
+static void growth_is_bounded(void **state) {
+  const shape members = {"", "struct {", "int v;", "} a, b;", ""};
+  assert_int_equal(build_shape(state, okl_head, members, 10), PNT_OK);
+  expect_refusal(build_shape(state, okl_head, members, 50), "more than 65536 members");
+  const shape gaps = {"", "{ int t[] = {[99999] = 1}; }", "", "", ""};
+  assert_int_equal(build_shape(state, okl_head, gaps, 1), PNT_OK);
+  expect_refusal(build_shape(state, okl_head, gaps, 100), "more than 1048576 elements");
+  expect_refusal(build_source(state, "template <int N> struct s { static const int v = s<N + 1>::v; };"
+                                     "__global__ void k(int *x) { *x = s<0>::v; }"),
+                 "more than 256");
 }
 
 static void length_is_not_bounded(void **state) {
-  assert_int_equal(build_shape(state, (shape){"x[i] = ", "x[i + 1] * n + ", "n", "", ";"}, 900), PNT_OK);
-  assert_int_equal(build_shape(state, (shape){"", "x[i] += n;", "", "", ""}, 5000), PNT_OK);
-  assert_int_equal(build_shape(state, (shape){"static const int t[] = {", "7,", "", "", "}; x[i] = t[i];"}, 20000),
-                   PNT_OK);
+  assert_int_equal(build_shape(state, okl_head, (shape){"x[i] = ", "x[i + 1] * n + ", "n", "", ";"}, 900), PNT_OK);
+  assert_int_equal(build_shape(state, okl_head, (shape){"", "x[i] += n;", "", "", ""}, 5000), PNT_OK);
+  assert_int_equal(
+      build_shape(state, okl_head, (shape){"static const int t[] = {", "7,", "", "", "}; x[i] = t[i];"}, 20000),
+      PNT_OK);
 }
 
 static void expect_program_or_located_error(void **state, const char *source) {
@@ -120,6 +157,8 @@ static void cuda_source_may_be_damaged(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(depth_is_bounded_far_above_real_kernels),
+      cmocka_unit_test(depth_is_bounded_in_cuda_source),
+      cmocka_unit_test(growth_is_bounded),
       cmocka_unit_test(length_is_not_bounded),
       cmocka_unit_test(any_character_may_be_missing),
       cmocka_unit_test(cuda_source_cannot_recurse_without_end),

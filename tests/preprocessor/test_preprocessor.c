@@ -243,6 +243,14 @@ static void errors_are_located(void **state) {
       {"int\xC2\xA0z;", "1:4: error: no-break space"},
       {"int \xCE\xB1;", "1:5: error: the character U+03B1"},
       {"int \xE9;", "1:5: error: stray byte 0xE9"},
+      {"a \x96 b", "1:3: error: en dash (U+2013)"},
+      {"#include \xE2\x80\x9Cs.h\xE2\x80\x9D", "1:10: error: typographic quote (U+201C)"},
+      {"#if 2 \xE2\x89\xA4 3\n#endif", "1:7: error: less-or-equal sign"},
+      {"#define\xC2\xA0N 1", "1:8: error: no-break space"},
+      {"#define N\xE2\x80\x8BX 1", "1:10: error: zero-width space"},
+      {"#if 0\n\xC2\xA0 \xC2\xA0#else\nx\n#endif", "2:1: error: no-break space"},
+      {"#if 0\n#\xA0 else\nx\n#endif", "2:2: error: no-break space"},
+      {"#if 0\n#elif 1 \xE2\x88\x92 1\n#endif", "2:9: error: minus sign"},
       {"#defin A", "1:2: error: unknown directive '#defin'"},
       {"#error too \"old\"", "1:2: error: #error too \"old\""},
       {"#define", "1:2: error: expected a macro name"},
@@ -321,7 +329,7 @@ static void limits_give_errors(void **state) {
   pnt_text doubling = {.ctx = &context};
   for (int i = 0; i < 60; ++i) pnt_text_printf(&doubling, "#define M%d M%d M%d\n", i, i + 1, i + 1);
   pnt_text_put(&doubling, "#define M60\nM0");
-  assert_starts(output_of(doubling.chars), "k.okl:62:1: error: macro expansion is too large");
+  assert_starts(output_of(doubling.chars), "k.okl:62:1: error: the source is too large");
   const char *calls = pnt_format(&context, "%sx%s", repeated("F(", 300), repeated(")", 300));
   assert_holds(output_of(pnt_format(&context, "#define F(a) a\n%s", calls)), "nested more than 200 deep");
   assert_holds(output_of(pnt_format(&context, "#define F(a) G(a)\n#define G(a) a##a\n%sx%s", repeated("F(", 60),
@@ -329,6 +337,15 @@ static void limits_give_errors(void **state) {
                "too large");
   assert_holds(output_of(pnt_format(&context, "#if %s", repeated("(-", 100000))), "nested too deeply");
   assert_holds(output_of_file("#include __FILE__", 17), "include itself?");
+  assert_holds(output_of(repeated(";;;;;;;;;;", 200001)), "more than 2000000 tokens");
+  assert_holds(output_of(pnt_format(&context, "#define S \"%s\"\n%s", repeated("long", 100000), repeated("S ", 1000))),
+               "more than 2000000 tokens");
+  const char *large = pnt_format(&context, "#include __FILE__\n%s", repeated("// a note\n", 100000));
+  assert_holds(output_of_file(large, strlen(large)), "more than 64 MiB");
+  pnt_text chain = {.ctx = &context};
+  for (int i = 0; i < 1001; ++i) pnt_text_printf(&chain, "#define M%d M%d\n", i, i + 1);
+  assert_string_equal(output_of(pnt_format(&context, "%sM1", chain.chars)), "M1001");
+  assert_holds(output_of(pnt_format(&context, "%sM0", chain.chars)), "more than 1000 deep");
   assert_holds(output_of(repeated("#bad\n", 1000)), "too many errors");
 }
 

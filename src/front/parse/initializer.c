@@ -2,7 +2,9 @@
  * object down to the next slot says where a value goes: designators set the path, and left-out braces lengthen it. */
 #include "front/parse/parser.h"
 
-enum { MAX_ELEMENTS = 1 << 20 };
+#include "base/checked.h"
+
+enum { MAX_SKIPPED = 1 << 20 }; /* each takes memory, though no source */
 
 typedef struct slot {
   const ir_type *type;
@@ -41,12 +43,14 @@ static slot *new_slot(parser *p, const ir_type *type) {
 static slot *slot_at(parser *p, const path *to, pnt_loc loc) {
   slot *whole = top(to)->whole;
   int64_t index = top(to)->index;
-  if (index >= part_count(whole->type) || index >= MAX_ELEMENTS) {
+  int64_t skipped = is_union(whole->type) ? 0 : pnt_max(index - whole->parts.count, 0);
+  if (index >= part_count(whole->type) || skipped > MAX_SKIPPED - p->skipped) {
     if (index >= part_count(whole->type)) pnt_parse_error(p, loc, "too many values for '%s'", spell(p, whole->type));
-    else pnt_parse_error(p, loc, "an initializer can have at most %d elements; pass a buffer", MAX_ELEMENTS);
+    else pnt_parse_error(p, loc, "designators pass over more than %d elements; pass a buffer", MAX_SKIPPED);
     return new_slot(p, pnt_type_scalar(IR_I32));
   }
   const ir_type *type = part_type(whole->type, index);
+  p->skipped += skipped;
   whole->value = NULL;
   if (is_union(whole->type)) {
     const ir_field *member = &whole->type->record->fields.items[index];
@@ -172,7 +176,7 @@ static void parse_list(parser *p, slot *whole) {
     enter(p, &to, whole);
     while (!at(p, "}") && !at_end(p)) {
       parse_item(p, &to);
-      if (top(&to)->index < MAX_ELEMENTS) move_on(&to);
+      if (top(&to)->index < INT32_MAX) move_on(&to);
       if (!consume(p, ",")) break;
     }
   }

@@ -240,8 +240,9 @@ typedef struct parser {
   const pnt_token *tokens;
   int position, last; /* `last` is the PNT_TOKEN_END */
   bool is_lost, is_muted;
-  int nesting; /* of the rules that are running */
-  int chain;   /* the longest run of left-associative operators in the expression so far */
+  int nesting;     /* of the rules that are running */
+  int64_t skipped; /* elements that designators have passed over */
+  int chain;       /* the longest run of left-associative operators in the expression so far */
 
   pnt_map words; /* by their interned text */
   shared_types *types;
@@ -376,6 +377,7 @@ typedef enum declarator_form {
 
 typedef struct record_facts {
   int depth;
+  int size; /* its members, and theirs in turn */
   bool is_begun, is_anonymous, is_poisoned, has_const;
   pnt_map members; /* by name: the ir_field that is that member, or the anonymous one that holds it */
 

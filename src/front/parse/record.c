@@ -42,8 +42,22 @@ const ir_field *pnt_record_find(parser *p, const ir_type *type, const pnt_token 
   return NULL;
 }
 
+/* Passes go through all the members of members, whose number can double with each line of source. */
+static void count_member(parser *p, record_facts *facts, const ir_field *field, pnt_loc loc) {
+  enum { MAX_MEMBERS = 1 << 16 };
+  const ir_type *element = pnt_type_element(field->type);
+  int inside = element->kind == IR_STRUCT ? pnt_record_facts(p, element->record)->size : 0;
+  if (facts->size + inside < MAX_MEMBERS) {
+    facts->size += 1 + inside;
+    return;
+  }
+  pnt_error_at(p->ctx, loc, "this type has more than %d members, counting those of its members", MAX_MEMBERS);
+  pnt_stop_on_errors(p->ctx);
+}
+
 static void add_member(parser *p, member_list *members, ir_field field, int inherited, pnt_loc loc) {
   record_facts *facts = pnt_record_facts(p, members->record);
+  count_member(p, facts, &field, loc);
   if (field.type->kind == IR_ARRAY && field.type->count == IR_COUNT_UNKNOWN)
     pnt_parse_error(p, loc, "flexible array members are not supported; give '%s' an extent", field.name);
   if (pnt_type_is_variable(field.type)) pnt_parse_error(p, loc, "the extents of a member must be constants");

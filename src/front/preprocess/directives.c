@@ -12,8 +12,14 @@ static const char *macro_name(pp_state *pp, const pnt_token *name, pnt_tokens re
     pnt_error_at(pp->ctx, rest.count ? rest.items[0].loc : name->loc, "expected a macro name after #%s", name->text);
     return NULL;
   }
-  if (rest.count > 1) pnt_warn_at(pp->ctx, rest.items[1].loc, "#%s takes one name; the rest is ignored", name->text);
+  if (rest.count > 1) pp_warn(pp, rest.items[1].loc, "#%s takes one name; the rest is ignored", name->text);
   return rest.items[0].text;
+}
+
+/* Reads what follows a `#`. An invisible character before the name would hide an #else in a group that is skipped. */
+static void read_line(pp_state *pp, pnt_tokens *line) {
+  pnt_pp_lex_line(pp, &pp->file->lexer, line);
+  if (line->count > 0 && pnt_pp_is_invisible(&line->items[0])) pnt_pp_report_lookalikes(pp, line);
 }
 
 /* ---- Conditionals ---- */
@@ -32,6 +38,7 @@ static bool is_conditional(const pnt_token *name) {
 
 static bool holds(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
   if (pp_is(name, "else")) return true;
+  pnt_pp_report_lookalikes(pp, &rest);
   if (!strstr(name->text, "def")) return pnt_pp_condition(pp, rest, name);
   const char *macro = macro_name(pp, name, rest);
   return macro && !pnt_pp_macro(pp, macro) == (strstr(name->text, "ndef") != NULL);
@@ -60,8 +67,12 @@ static bool skip_group(pp_state *pp, pnt_tokens *line) {
   pp_lexer *lexer = &pp->file->lexer;
   for (int depth = 0; pnt_pp_peek(pp, lexer);) {
     pnt_token first = pnt_pp_lex(pp, lexer);
+    pnt_token indent = first;
+    while (pnt_pp_is_invisible(&first) && !pnt_pp_at_line_end(pp, lexer)) first = pnt_pp_lex(pp, lexer);
+    if (pp_is_hash(&first) && pnt_pp_is_invisible(&indent)) pnt_pp_report_stray(pp, &indent);
     line->count = 0;
-    pnt_pp_lex_line(pp, lexer, pp_is_hash(&first) ? line : NULL);
+    if (pp_is_hash(&first)) read_line(pp, line);
+    else pnt_pp_lex_line(pp, lexer, NULL);
     if (line->count == 0 || !is_conditional(&line->items[0])) continue;
     if (opens_group(&line->items[0])) ++depth;
     else if (depth == 0) return true;
@@ -121,15 +132,20 @@ static void do_pragma(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
 /* ---- The others ---- */
 
 static void do_define(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
+  /* The body is looked at where it is used. */
+  for (int i = 0; i < 2 && i < rest.count; ++i)
+    if (pnt_pp_is_invisible(&rest.items[i])) pnt_pp_report_lookalikes(pp, &rest);
   pnt_pp_define(pp, rest, name->loc, false);
 }
 
 static void do_undef(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
+  pnt_pp_report_lookalikes(pp, &rest);
   const char *macro = macro_name(pp, name, rest);
   if (macro) pnt_pp_set_macro(macro, NULL);
 }
 
 static void do_include(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
+  if (rest.count > 0 && rest.items[0].kind == PNT_TOKEN_OTHER) pnt_pp_report_lookalikes(pp, &rest);
   pp_header header = pnt_pp_header(pp, rest, name->loc);
   if (header.name && !(pp->is_cuda && pnt_pp_skip_header(pp, header))) pnt_pp_include(pp, header);
 }
@@ -139,7 +155,7 @@ static void do_error(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
 }
 
 static void do_warning(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
-  pnt_warn_at(pp->ctx, name->loc, "#warning %s", pnt_pp_spell(pp, rest));
+  pp_warn(pp, name->loc, "#warning %s", pnt_pp_spell(pp, rest));
 }
 
 static void do_line(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
@@ -182,7 +198,7 @@ static void obey(pp_state *pp, pnt_tokens line) {
 
 void pnt_pp_directive(pp_state *pp) {
   pnt_tokens line = pnt_pp_borrow(pp);
-  pnt_pp_lex_line(pp, &pp->file->lexer, &line);
+  read_line(pp, &line);
   if (line.count > 0 && is_conditional(&line.items[0])) {
     while (!enter_group(pp, &line.items[0], pp_tokens_from(line, 1)) && skip_group(pp, &line)) continue;
   } else if (line.count > 0) {

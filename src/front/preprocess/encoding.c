@@ -64,6 +64,28 @@ static uint32_t decode(const char *text) {
   return code;
 }
 
+/* A byte that is no character in UTF-8 is taken as Windows-1252, which has Latin-1 in it. */
+static uint32_t decode_byte(unsigned char byte) {
+  static const uint16_t windows[][2] = {{0x85, 0x2026}, {0x91, 0x2018}, {0x92, 0x2019}, {0x93, 0x201C},
+                                        {0x94, 0x201D}, {0x96, 0x2013}, {0x97, 0x2014}};
+  for (int i = 0; i < PNT_COUNT(windows); ++i)
+    if (windows[i][0] == byte) return windows[i][1];
+  return byte;
+}
+
+static const lookalike *lookalike_of(const pnt_token *token) {
+  if (token->kind != PNT_TOKEN_OTHER) return NULL;
+  uint32_t code = token->text[1] ? decode(token->text) : decode_byte((unsigned char)token->text[0]);
+  for (int i = 0; i < PNT_COUNT(lookalikes); ++i)
+    if (lookalikes[i].code == code) return &lookalikes[i];
+  return NULL;
+}
+
+bool pnt_pp_is_invisible(const pnt_token *token) {
+  const lookalike *found = lookalike_of(token);
+  return found && !*found->meant;
+}
+
 static bool report_lookalike(pp_state *pp, pnt_token *token, const lookalike *found) {
   const char *advice =
       *found->meant ? pnt_format(pp->ctx, "write %s in its place", found->meant) : "delete it, or write a plain space";
@@ -73,12 +95,22 @@ static bool report_lookalike(pp_state *pp, pnt_token *token, const lookalike *fo
   return true;
 }
 
+void pnt_pp_report_lookalikes(pp_state *pp, pnt_tokens *tokens) {
+  int kept = 0;
+  for (int i = 0; i < tokens->count; ++i) {
+    pnt_token token = tokens->items[i];
+    const lookalike *found = lookalike_of(&token);
+    if (!found || report_lookalike(pp, &token, found)) tokens->items[kept++] = token;
+  }
+  tokens->count = kept;
+}
+
 bool pnt_pp_report_stray(pp_state *pp, pnt_token *token) {
   unsigned char first = (unsigned char)token->text[0];
   const char *quote = strpbrk(token->text, "\"'");
   uint32_t code = decode(token->text);
-  for (int i = 0; i < PNT_COUNT(lookalikes); ++i)
-    if (lookalikes[i].code == code) return report_lookalike(pp, token, &lookalikes[i]);
+  const lookalike *found = lookalike_of(token);
+  if (found) return report_lookalike(pp, token, found);
 
   if (quote)
     pnt_error_at(pp->ctx, token->loc, "unterminated %s: no %c closes it on this line",
@@ -87,7 +119,7 @@ bool pnt_pp_report_stray(pp_state *pp, pnt_token *token) {
     pnt_error_at(pp->ctx, token->loc, "the character U+%04X may stand only in a comment or a string", (unsigned)code);
   else if (first < ' ' || first >= 0x7F) pnt_error_at(pp->ctx, token->loc, "stray byte 0x%02X in the source", first);
   else if (first == '\\') /* OCCA reads it as a space, so real files have some */
-    pnt_warn_at(pp->ctx, token->loc, "this backslash is not at the end of its line, and is ignored");
+    pp_warn(pp, token->loc, "this backslash is not at the end of its line, and is ignored");
   else return true; /* the parser knows better what was expected there */
   return false;
 }

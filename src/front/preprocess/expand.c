@@ -7,6 +7,15 @@
 #include "front/preprocess/preprocessor.h"
 
 #include "base/text.h"
+#include "ir/spell.h"
+
+/* Finding where a token was written takes a step for each macro on the way. */
+enum { MAX_CHAIN = 1000 };
+
+typedef struct chain_link {
+  pnt_expansion expansion;
+  int depth;
+} chain_link;
 
 pnt_tokens pnt_pp_borrow(pp_state *pp) {
   return pp->spare.count ? pp->spare.items[--pp->spare.count] : (pnt_tokens){0};
@@ -18,12 +27,6 @@ void pnt_pp_give_back(pp_state *pp, pnt_tokens tokens) {
 }
 
 void pnt_pp_insert(pp_state *pp, pnt_tokens tokens) { pnt_push(pp->ctx, &pp->runs, (pp_run){.tokens = tokens}); }
-
-static void charge(pp_state *pp, size_t tokens, pnt_loc loc) {
-  pp->expanded += (int64_t)tokens;
-  if (pp->expanded > PP_MAX_EXPANSION)
-    pp_fatal(pp, pnt_loc_written(loc), "macro expansion is too large: it passes %d tokens", PP_MAX_EXPANSION);
-}
 
 /* ---- Reading ---- */
 
@@ -100,7 +103,7 @@ static bool read_arguments(pp_state *pp, macro_call *call) {
     pnt_token token = pnt_pp_next_raw(pp);
     if (token.kind == PNT_TOKEN_END)
       pp_fatal(pp, call->name->loc, "unterminated call of the macro '%s': no ')' closes it", call->name->text);
-    charge(pp, 1, call->name->loc);
+    pnt_pp_charge(pp, 1, call->name->loc);
     depth += pp_is(&token, "(") - pp_is(&token, ")");
     bool in_rest = call->macro->is_variadic && given == params - 1;
     if (depth == 0 || (depth == 1 && !in_rest && pp_is(&token, ","))) {
@@ -146,7 +149,7 @@ static pnt_token stringify(pp_state *pp, pnt_tokens tokens, const pnt_token *has
     if (token->kind == PNT_TOKEN_END) continue;
     if (space && text.length > 1) pnt_text_put(&text, " ");
     space = false;
-    charge(pp, strlen(token->text), hash->loc);
+    pnt_pp_charge(pp, strlen(token->text), hash->loc);
     if (strpbrk(token->text, "\"'")) put_escaped(&text, token->text);
     else pnt_text_put(&text, token->text);
   }
@@ -164,7 +167,7 @@ static pnt_token paste(pp_state *pp, pnt_token left, pnt_token right) {
 
   const char *text = pnt_format(pp->ctx, "%s%s", left.text, right.text);
   size_t length = strlen(text);
-  charge(pp, length, left.loc);
+  pnt_pp_charge(pp, length, left.loc);
   if (strncmp(text, "/*", 2) != 0 && strncmp(text, "//", 2) != 0) {
     pp_lexer lexer = pnt_pp_lexer(NULL, text, length);
     pnt_token joined = pnt_pp_lex(pp, &lexer);
@@ -197,7 +200,7 @@ static int put_operand(pp_state *pp, macro_call *call, int index, bool is_raw, p
   int param = macro->param_of[index];
   if (param >= 0) {
     pnt_tokens tokens = is_raw ? raw_argument(call, param) : expanded_argument(pp, call, param);
-    charge(pp, (size_t)tokens.count, call->name->loc);
+    pnt_pp_charge(pp, (size_t)tokens.count, call->name->loc);
     for (int i = 0; i < tokens.count; ++i) pnt_push(pp->ctx, out, tokens.items[i]);
   } else if (macro->is_variadic && pp_is(&macro->body.items[index], "__VA_OPT__")) {
     int close = pnt_pp_closing(macro->body, index + 1);
@@ -257,10 +260,13 @@ static void drop_placeholders(pnt_tokens *tokens) {
 }
 
 static void push_replacement(pp_state *pp, macro_call *call) {
-  pnt_expansion *expansion = pnt_new(pp->ctx, pnt_expansion);
-  *expansion = (pnt_expansion){call->name->text, call->name->loc};
-  call->expansion = expansion;
-  charge(pp, (size_t)call->macro->body.count, call->name->loc);
+  const chain_link *outer = (const chain_link *)call->name->loc.expansion;
+  chain_link *link = pnt_new(pp->ctx, chain_link);
+  *link = (chain_link){{call->name->text, call->name->loc}, outer ? outer->depth + 1 : 1};
+  if (link->depth > MAX_CHAIN)
+    pp_fatal(pp, pnt_loc_written(call->name->loc), "macros lead to other macros more than %d deep", MAX_CHAIN);
+  call->expansion = &link->expansion;
+  pnt_pp_charge(pp, (size_t)call->macro->body.count, call->name->loc);
 
   pnt_tokens replacement = pnt_pp_borrow(pp);
   substitute(pp, call, 0, call->macro->body.count, &replacement);
@@ -287,11 +293,7 @@ static pnt_token computed_token(pp_state *pp, pp_macro_kind kind, const pnt_toke
     unsigned number = kind == PP_LINE ? loc.line : (unsigned)pp->counter++;
     return pnt_pp_token(pp, PNT_TOKEN_NUMBER, pnt_format(pp->ctx, "%u", number), name);
   }
-  pnt_text text = {.ctx = pp->ctx};
-  pnt_text_put(&text, "\"");
-  put_escaped(&text, loc.source->path);
-  pnt_text_put(&text, "\"");
-  return pnt_pp_token(pp, PNT_TOKEN_STRING, text.chars, name);
+  return pnt_pp_token(pp, PNT_TOKEN_STRING, pnt_spell_string(pp->ctx, loc.source->path), name);
 }
 
 pnt_token pnt_pp_next(pp_state *pp) {

@@ -13,6 +13,7 @@ static void push_file(pp_state *pp, const char *path, pp_contents *contents, pnt
                     .depth = pp->file ? pp->file->depth + 1 : 0,
                     .outer_conditions = pp->conditions.count};
   pp->file = file;
+  pp->bytes += contents->length;
 }
 
 void pnt_pp_open_main(pp_state *pp) {
@@ -53,6 +54,8 @@ static void enter(pp_state *pp, const char *path, pnt_loc from) {
   if (pp->file->depth >= PP_MAX_NESTING)
     pp_fatal(pp, from, "#include is nested more than %d deep: does %s include itself?", PP_MAX_NESTING, path);
   if (++pp->includes > PP_MAX_INCLUDES) pp_fatal(pp, from, "files are included more than %d times", PP_MAX_INCLUDES);
+  if (pp->bytes + contents->length > PP_MAX_BYTES)
+    pp_fatal(pp, from, "the source is too large: with its includes it has more than %d MiB", PP_MAX_BYTES >> 20);
   push_file(pp, path, contents, from);
 }
 

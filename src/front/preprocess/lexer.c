@@ -5,6 +5,13 @@
 
 #include "base/text.h"
 
+void pnt_pp_charge(pp_state *pp, size_t tokens, pnt_loc loc) {
+  pp->tokens += tokens;
+  if (pp->tokens > PP_MAX_TOKENS)
+    pp_fatal(pp, pnt_loc_written(loc), "the source is too large: with its macros replaced it has more than %d tokens",
+             PP_MAX_TOKENS);
+}
+
 const char *pnt_pp_intern(pp_state *pp, const char *text, size_t length) {
   pp_symbol *symbol = pnt_map_get_name(&pp->symbols, text, length);
   if (!symbol) {
@@ -109,9 +116,10 @@ static pnt_token_kind scan_quoted(pp_lexer *lexer) {
 static bool scan_raw_string(pp_lexer *lexer) {
   const char *tag = lexer->at + 1, *end = tag;
   size_t length = strcspn(tag, "( \n");
-  if (tag[length] != '(') return false;
+  if (tag[length] != '(' || lexer->has_open_raw) return false;
   do end = strchr(end + 1, ')');
   while (end && (strncmp(end + 1, tag, length) != 0 || end[length + 1] != '"'));
+  lexer->has_open_raw = !end;
   if (!end) return false;
   for (end += length + 1; lexer->at < end; ++lexer->at) lexer->line += *lexer->at == '\n';
   advance(lexer);
@@ -194,6 +202,7 @@ pnt_token pnt_pp_lex(pp_state *pp, pp_lexer *lexer) {
   pnt_pp_peek(pp, lexer);
   pnt_token token = {.after_space = lexer->after_space, .starts_line = lexer->starts_line, .loc = here(lexer)};
   const char *from = lexer->at;
+  if (lexer->source) pnt_pp_charge(pp, 1, token.loc);
   lexer->is_cpp = pp->is_cuda;
   token.kind = scan(lexer);
   bool is_number = token.kind == PNT_TOKEN_NUMBER && pp->is_cuda;
@@ -203,8 +212,13 @@ pnt_token pnt_pp_lex(pp_state *pp, pp_lexer *lexer) {
   return token;
 }
 
+bool pnt_pp_at_line_end(pp_state *pp, pp_lexer *lexer) {
+  skip_space_in_line(pp, lexer);
+  return at_line_end(lexer);
+}
+
 void pnt_pp_lex_line(pp_state *pp, pp_lexer *lexer, pnt_tokens *tokens) {
-  for (skip_space_in_line(pp, lexer); !at_line_end(lexer); skip_space_in_line(pp, lexer)) {
+  while (!pnt_pp_at_line_end(pp, lexer)) {
     if (tokens) pnt_push(pp->ctx, tokens, pnt_pp_lex(pp, lexer));
     else scan(lexer);
   }

@@ -2,6 +2,8 @@
  * `@directive` are recognised here, at the end of the output, so that they pass whole through macro arguments. */
 #include "front/preprocess/preprocessor.h"
 
+enum { LONG_TOKEN = 64 };
+
 static void respell_digraph(pp_state *pp, pnt_token *token) {
   static const char *const digraphs[][2] = {{"<:", "["}, {":>", "]"}, {"<%", "{"},
                                             {"%>", "}"}, {"%:", "#"}, {"%:%:", "##"}};
@@ -31,6 +33,8 @@ static pnt_token read_file(pp_state *pp, const pp_file *file, pnt_tokens *out) {
       if (is_last) return token;
     } else if (token.kind != PNT_TOKEN_OTHER || pnt_pp_report_stray(pp, &token)) {
       if (token.kind == PNT_TOKEN_PUNCT) respell_digraph(pp, &token);
+      /* Later steps read all of a token's text, each time that a macro repeats it. */
+      pnt_pp_charge(pp, strlen(token.text) / LONG_TOKEN, token.loc);
       pnt_push(pp->ctx, out, token);
       take_quoted_directive(pp, out);
     }
@@ -50,6 +54,7 @@ pnt_preprocessed pnt_preprocess_source(pnt_ctx *ctx, const pnt_front_input *inpu
   pnt_tokens out = {0};
   pnt_pp_open_main(&pp);
   pnt_pp_choose_language(&pp);
+  pp.tokens = 0; /* those that it looked at are read again */
   for (const char *const *define = input->defines; define && *define; ++define) pnt_pp_define_option(&pp, *define);
 
   const pp_file *source = pp.file;

@@ -13,7 +13,9 @@
 enum {
   PP_MAX_NESTING = 200, /* of includes, of macro calls in arguments, of operators in #if */
   PP_MAX_INCLUDES = 10000,
-  PP_MAX_EXPANSION = 4000000 /* tokens that macros make or take, and characters that # and ## make */
+  PP_MAX_BYTES = 64 << 20, /* of all files, each as often as it is included */
+  PP_MAX_TOKENS = 2000000, /* that files hold or macros make or take, and characters that # and ## make */
+  PP_MAX_WARNINGS = 100
 };
 
 typedef enum pp_macro_kind {
@@ -48,7 +50,8 @@ typedef struct pp_lexer {
   const char *start, *at, *end;
   uint32_t line;
   bool after_space, starts_line;
-  bool is_cpp; /* it knows `::`, raw strings and digit separators, and no `<:` */
+  bool is_cpp;       /* it knows `::`, raw strings and digit separators, and no `<:` */
+  bool has_open_raw; /* a raw string was not closed, so the end of a later one is not sought */
 } pp_lexer;
 
 typedef struct pp_contents {
@@ -96,14 +99,14 @@ typedef struct pp_state {
   pp_file *file;
   pnt_map contents;      /* by the identity of the file */
   pnt_map listed, noted; /* the input's `files` and `read`, by path */
-  int includes;
+  int includes, warnings;
+  size_t bytes, tokens; /* so far, towards their limits */
   PNT_LIST(pp_condition) conditions;
   PNT_LIST(pp_saved_macro) saved; /* by #pragma push_macro */
 
   PNT_LIST(pp_run) runs;
   PNT_LIST(pnt_tokens) spare; /* lists to use again, so that memory follows the output and not the work */
   int nesting, counter;
-  int64_t expanded;
   bool in_condition;
   bool owes_space, owes_line; /* a replaced macro's name leaves these to the next token */
 } pp_state;
@@ -122,14 +125,20 @@ static inline pnt_tokens pp_tokens_from(pnt_tokens tokens, int first) {
 /* Records an error after which nothing useful can follow, and ends the compilation. */
 #define pp_fatal(pp, loc, ...) (pnt_error_at((pp)->ctx, loc, __VA_ARGS__), pnt_ctx_escape((pp)->ctx, PNT_ERROR_SOURCE))
 
+#define pp_warn(pp, loc, ...) ((pp)->warnings++ < PP_MAX_WARNINGS ? pnt_warn_at((pp)->ctx, loc, __VA_ARGS__) : (void)0)
+
 /* ---- lexer.c ---- */
 
+/* Counts tokens, and ends the compilation if there have been too many. */
+void pnt_pp_charge(pp_state *pp, size_t tokens, pnt_loc loc);
 const char *pnt_pp_intern(pp_state *pp, const char *text, size_t length);
 /* `text` ends with a NUL. Without a source, its tokens are nowhere. */
 pp_lexer pnt_pp_lexer(const pnt_source *source, const char *text, size_t length);
 /* Skips white space and comments, and gives the next character without taking it. */
 char pnt_pp_peek(pp_state *pp, pp_lexer *lexer);
 pnt_token pnt_pp_lex(pp_state *pp, pp_lexer *lexer);
+/* Skips white space and comments within the line. */
+bool pnt_pp_at_line_end(pp_state *pp, pp_lexer *lexer);
 /* Appends the rest of the line to `tokens`, or drops it if that is NULL. Stops before the line break. */
 void pnt_pp_lex_line(pp_state *pp, pp_lexer *lexer, pnt_tokens *tokens);
 /* A token that the preprocessor makes up, in the place of `like`. */
@@ -143,6 +152,10 @@ const char *pnt_pp_spell(pp_state *pp, pnt_tokens tokens);
 void pnt_pp_check_encoding(pp_state *pp, const pnt_source *source);
 /* Explains a PNT_TOKEN_OTHER, and gives whether to keep it, perhaps as the character that was meant. */
 bool pnt_pp_report_stray(pp_state *pp, pnt_token *token);
+/* Reports the tokens that only look like C, and drops or replaces them. */
+void pnt_pp_report_lookalikes(pp_state *pp, pnt_tokens *tokens);
+/* Whether it is a character outside ASCII that shows as a space, or not at all. */
+bool pnt_pp_is_invisible(const pnt_token *token);
 
 /* ---- macros.c, standard.c ---- */
 

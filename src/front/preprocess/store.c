@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { MAX_FILE_BYTES = 256 << 20 };
-
 /* ---- In memory ---- */
 
 static const char *listed_name(const pp_state *pp, const char *path) {
@@ -39,6 +37,12 @@ static _Noreturn void fail_to_read(pp_state *pp, pnt_status status, pnt_loc from
   pnt_ctx_escape(pp->ctx, status);
 }
 
+static void check_size(pp_state *pp, const char *path, size_t size, pnt_loc from) {
+  if (size > PP_MAX_BYTES)
+    fail_to_read(pp, pnt_fail(PNT_ERROR_FILE, "cannot read %s: it has more than %d MiB", path, PP_MAX_BYTES >> 20),
+                 from);
+}
+
 typedef struct file_copy {
   pnt_blob blob;
   pp_contents *contents;
@@ -53,6 +57,8 @@ static void read_disk(pp_state *pp, const char *path, pnt_loc from, pp_contents 
   file_copy copy = {.contents = contents};
   pnt_status status = pnt_file_read(path, &copy.blob);
   if (status != PNT_OK) fail_to_read(pp, status, from);
+  if (copy.blob.size > PP_MAX_BYTES) free(copy.blob.bytes); /* a pipe, whose size was not known */
+  check_size(pp, path, copy.blob.size, from);
   /* A run of its own, so that the block is freed even if the copy runs out of memory. */
   status = pnt_ctx_run(pp->ctx, copy_into_context, &copy);
   free(copy.blob.bytes);
@@ -72,9 +78,7 @@ static pp_contents *read_once(pp_state *pp, const char *path, pnt_loc from) {
     identity = pnt_format(pp->ctx, "%jx:%jx", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino);
   pp_contents *contents = pnt_map_get_name(&pp->contents, identity, strlen(identity));
   if (contents) return contents;
-  if ((listed ? listed->size : (size_t)info.st_size) > MAX_FILE_BYTES)
-    fail_to_read(pp, pnt_fail(PNT_ERROR_FILE, "cannot read %s: it is larger than %d MiB", path, MAX_FILE_BYTES >> 20),
-                 from);
+  check_size(pp, path, listed ? listed->size : (size_t)info.st_size, from);
 
   contents = pnt_new(pp->ctx, pp_contents);
   if (listed) *contents = (pp_contents){pnt_strndup(pp->ctx, listed->bytes, listed->size), listed->size, false};
@@ -102,6 +106,7 @@ pp_contents *pnt_pp_read_main(pp_state *pp) {
   if (!input->text) return pnt_pp_read(pp, input->path, (pnt_loc){0});
   pp_contents *contents = pnt_new(pp->ctx, pp_contents);
   contents->length = strlen(input->text);
+  check_size(pp, input->path ? input->path : "the source", contents->length, (pnt_loc){0});
   contents->text = pnt_strndup(pp->ctx, input->text, contents->length);
   return note_read(pp, "", contents);
 }

@@ -7,8 +7,7 @@
 #include "passes/normalize.h"
 #include "passes/normalize/query.h"
 
-/* Each jump that goes may make the tree one level deeper, and each label is one walk over its block. */
-enum { MAX_GOTOS = 128, MAX_LABELS = 32 };
+enum { MAX_LABELS = 32 }; /* each is one walk over its block */
 
 typedef struct removal {
   pnt_ctx *ctx;
@@ -203,7 +202,7 @@ static bool remove_gotos(structurer *s, const ir_label *label, ir_block *before,
   int first = before->count, found = 0;
   while (first > 0 && found < *total) found += gotos_in(before->items[--first], label);
   ir_block span = pnt_block_slice(before, first, before->count);
-  if (found < *total || found > MAX_GOTOS || !can_rearrange(s, &span, label)) return false;
+  if (found < *total || found > PNT_MAX_GOTOS || !can_rearrange(s, &span, label)) return false;
   if (pnt_block_declares_for(ctx, &span, after) || (after->count > 0 && pnt_block_allocates(&span))) return false;
 
   removal r = {.ctx = ctx, .label = label, .gotos = &s->gotos};

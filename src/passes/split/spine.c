@@ -1,6 +1,7 @@
 /* Questions about the statements of a thread's code. */
 #include "passes/split/splitter.h"
 
+#include "passes/normalize.h"
 #include "passes/normalize/query.h"
 #include "passes/summary/steps.h"
 
@@ -58,8 +59,9 @@ static bool check_goto(ir_stmt *stmt, void *data) {
   const jump_check *check = data;
   if (stmt->kind == IR_GOTO && !pnt_map_get(&check->labels, stmt->label))
     pnt_error_at(check->ctx, stmt->loc,
-                 "this jump goes back across a barrier or a warp operation, or into a statement that holds one; write "
-                 "it as a loop or a condition");
+                 "this jump goes back across a barrier or a warp operation, or into a statement that holds one, or is "
+                 "one of more than %d that pass one on the way to the same place; write it as a loop or a condition",
+                 PNT_MAX_GOTOS);
   return true;
 }
 

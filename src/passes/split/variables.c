@@ -64,17 +64,31 @@ static void make_exclusive(pnt_ctx *ctx, const split_variable *known, pnt_map *e
   *declaration = *(stores.count == 1 ? stores.items[0] : pnt_stmt_block(ctx, stores));
 }
 
-static int latest_first(const void *a, const void *b) {
-  return (*(split_variable *const *)b)->number - (*(split_variable *const *)a)->number;
+static int earliest_first(const void *a, const void *b) {
+  return (*(split_variable *const *)a)->number - (*(split_variable *const *)b)->number;
 }
 
-/* It goes under the mask of its first declaration, which may be what keeps its recipe from dividing by zero. */
-static void declare_again(pnt_ctx *ctx, split_nest *nest, const split_variable *known) {
-  ir_stmt *branch = known->mask ? pnt_map_get(&nest->branches, known->mask) : NULL;
-  ir_block *block = branch ? &branch->body : &nest->body;
-  ir_block joined = pnt_block_of(ctx, pnt_stmt_declare(ctx, known->var, known->recipe));
-  pnt_block_append(ctx, &joined, *block);
-  *block = joined;
+/* Each goes under the mask of its first declaration, which may be what keeps its recipe from dividing by zero. */
+static void declare_again(pnt_ctx *ctx, split_nest *nest, variable_list list, const pnt_map *exclusives) {
+  pnt_map heads = {0}; /* a block to the declarations that go in front of it */
+  PNT_LIST(ir_block *) blocks = {0};
+  if (list.count > 1) qsort(list.items, (size_t)list.count, sizeof(split_variable *), earliest_first);
+  for (int i = 0; i < list.count; ++i) {
+    const split_variable *known = list.items[i];
+    if (pnt_map_get(exclusives, known->var)) continue;
+    ir_stmt *branch = known->mask ? pnt_map_get(&nest->branches, known->mask) : NULL;
+    ir_block *block = branch ? &branch->body : &nest->body, *head = pnt_map_get(&heads, block);
+    if (!head) {
+      pnt_map_set(ctx, &heads, block, head = pnt_new(ctx, ir_block));
+      pnt_push(ctx, &blocks, block);
+    }
+    pnt_push(ctx, head, pnt_stmt_declare(ctx, known->var, known->recipe));
+  }
+  for (int i = 0; i < blocks.count; ++i) {
+    ir_block *head = pnt_map_get(&heads, blocks.items[i]);
+    pnt_block_append(ctx, head, *blocks.items[i]);
+    *blocks.items[i] = *head;
+  }
 }
 
 void pnt_carry_variables(pnt_splitter *s, pnt_map *exclusives) {
@@ -94,10 +108,5 @@ void pnt_carry_variables(pnt_splitter *s, pnt_map *exclusives) {
       if (!known->recipe && (has_labels || uses_old_value(body, known->var))) make_exclusive(ctx, known, exclusives);
     }
   }
-  for (int i = 0; i < s->nests.count; ++i) {
-    variable_list *list = &all[i].list;
-    if (list->count > 1) qsort(list->items, (size_t)list->count, sizeof(split_variable *), latest_first);
-    for (int k = 0; k < list->count; ++k)
-      if (!pnt_map_get(exclusives, list->items[k]->var)) declare_again(ctx, s->nests.items[i], list->items[k]);
-  }
+  for (int i = 0; i < s->nests.count; ++i) declare_again(ctx, s->nests.items[i], all[i].list, exclusives);
 }

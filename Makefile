@@ -4,10 +4,12 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_OPTIONS ?=
 TEST_OPTIONS ?=
 BENCH_OPTIONS ?=
+FUZZ_SECONDS ?= 1200
+FUZZ_TARGETS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install package test bench gpu-check clean
+.PHONY: all demo install package test fuzz bench gpu-check clean
 .NOTPARALLEL:
 
 # $(call build,PACKAGE GROUPS,TREE,CMAKE OPTIONS,TARGET)
@@ -34,6 +36,11 @@ package:
 test:
 	$(call build,build test,$(BUILD),-DPANTILE_TESTS=ON -DPANTILE_BENCH=ON,all)
 	@ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error $(TEST_OPTIONS)
+
+# libFuzzer needs clang, and so a tree of its own.
+fuzz:
+	$(call build,build fuzz,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DPANTILE_FUZZ=ON,fuzzers)
+	@python3 -B tests/fuzz/run.py $(BUILD)/fuzz/tests/fuzz $(FUZZ_TARGETS) --seconds $(FUZZ_SECONDS)
 
 bench:
 	$(call build,build bench,$(BUILD),-DPANTILE_BENCH=ON,benchmarks)

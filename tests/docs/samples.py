@@ -23,6 +23,7 @@ TESTED_PLACES = ("examples/", "tests/", ".ci/")
 SHELL = ("sh", "console")
 PYTHON = ("python", "pycon")
 SKIPPED = 77
+ELLIPSIS = re.compile(r"(?<!\.)\.\.\.(?!\.)")  # a longer run of dots is only dots
 
 # Any other need is the name of a program, or the path of a file.
 PROBES = {
@@ -91,7 +92,7 @@ def pattern_of(text: str) -> str:
     """Runs of blanks are alike, and `...` stands for anything: on a line of its own, for any number of lines."""
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     return "".join(
-        r"(?:.*\n)*?" if line == "..." else ".*".join(map(re.escape, line.split("..."))) + r"\n" for line in lines
+        r"(?:.*\n)*?" if line == "..." else ".*".join(map(re.escape, ELLIPSIS.split(line))) + r"\n" for line in lines
     )
 
 

@@ -37,6 +37,7 @@ class RunnerTest(unittest.TestCase):
             "sh dry-run\nfalse": "only for calls of make",
             "console\n$ echo one\ntwo": "something else",
             "console\n$ echo one; echo two\none": "something else",
+            "console\n$ echo one\n......": "something else",
             "console\n$ false": "exit status 1",
         }.items():
             with self.subTest(block):

@@ -1,6 +1,7 @@
 #include "base/error.h"
 
-#include <pthread.h>
+#include "base/lock.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,22 +45,21 @@ void pnt_error_set(const char *format, ...) {
 
 const char *pnt_last_error(void) { return long_message ? long_message : short_message; }
 
-static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static pnt_log_fn *log_sink;
 static void *log_user;
 
 void pnt_log_set(pnt_log_fn *log, void *user) {
-  pthread_mutex_lock(&log_lock);
+  pnt_brief_lock(&log_sink);
   log_sink = log;
   log_user = user;
-  pthread_mutex_unlock(&log_lock);
+  pnt_brief_unlock(&log_sink);
 }
 
 void pnt_log(pnt_log_level level, const char *format, ...) {
-  pthread_mutex_lock(&log_lock);
+  pnt_brief_lock(&log_sink);
   pnt_log_fn *sink = log_sink;
   void *user = log_user;
-  pthread_mutex_unlock(&log_lock);
+  pnt_brief_unlock(&log_sink);
   if (!sink) return;
 
   char *message = NULL;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,13 +50,23 @@ pnt_status pnt_file_read(const char *path, pnt_blob *contents) {
   return fail_with(cause, "read", path);
 }
 
+/* A write past `ulimit -f`, or to a pipe with no reader, also sends this thread a signal that would end the process. */
 bool pnt_write_all(int fd, const void *bytes, size_t size) {
-  for (size_t done = 0; done < size;) {
+  sigset_t fatal, before;
+  sigemptyset(&fatal);
+  sigaddset(&fatal, SIGXFSZ);
+  sigaddset(&fatal, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &fatal, &before);
+  int cause = 0;
+  for (size_t done = 0; done < size && !cause;) {
     ssize_t put = write(fd, (const char *)bytes + done, size - done);
     if (put >= 0) done += (size_t)put;
-    else if (errno != EINTR) return false;
+    else if (errno != EINTR) cause = errno;
   }
-  return true;
+  if (cause == EFBIG || cause == EPIPE) sigtimedwait(&fatal, NULL, &(struct timespec){0});
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  errno = cause;
+  return !cause;
 }
 
 /* Gives 0 or an errno. */

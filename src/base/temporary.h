@@ -7,7 +7,8 @@
 /* It leaves room for a file's name within PATH_MAX. */
 enum { PNT_FOLDER_MAX = 1024 };
 
-/* TMPDIR if it can be written to, else /tmp. */
+/* TMPDIR if it can be written to, else /tmp. /tmp also comes first if only there a user's files are safe from others.
+ */
 const char *pnt_temporary_root(void);
 
 /* Makes a new folder there that only this user can enter. */

@@ -3,16 +3,14 @@
 #include "device/device.h"
 
 #include "base/processor.h"
-#include "base/temporary.h"
 #include "device/check/check.h"
+#include "device/cpu_loader.h"
 #include "device/cpu_teams.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PAGE_BYTES = 4096, SMALL_ALIGNMENT = 128, ASSUMED_CACHE_BYTES = 16 << 20 };
@@ -115,11 +113,11 @@ static pnt_status cpu_stream_wait_event(void *self, void *stream, void *event) {
   return PNT_OK;
 }
 
+/* The handle is the time itself, so that a launch cannot fail for lack of memory after it has run. */
 static pnt_status cpu_event_record(void *self, void *stream, void **event) {
   (void)self, (void)stream;
-  if (!*event) *event = malloc(sizeof(int64_t));
-  if (!*event) return pnt_fail(PNT_ERROR_MEMORY, "out of host memory");
-  *(int64_t *)*event = pnt_cpu_nanoseconds();
+  _Static_assert(sizeof *event == sizeof(int64_t), "a pointer holds a time");
+  memcpy(event, &(int64_t){pnt_cpu_nanoseconds()}, sizeof *event);
   return PNT_OK;
 }
 
@@ -131,72 +129,22 @@ static pnt_status cpu_event_query(void *self, void *event, bool wait, bool *done
 
 static pnt_status cpu_event_elapsed(void *self, void *start, void *end, double *milliseconds) {
   (void)self;
-  *milliseconds = (double)(*(int64_t *)end - *(int64_t *)start) / 1e6;
+  *milliseconds = (double)((intptr_t)end - (intptr_t)start) / 1e6;
   return PNT_OK;
 }
 
-static void cpu_event_destroy(void *self, void *event) {
-  (void)self;
-  free(event);
-}
+static void cpu_event_destroy(void *self, void *event) { (void)self, (void)event; }
 
 /* ---- Functions ---- */
-
-/* The loader hands back a library that it already has under the same path, and descriptors are reused. So the path
- * spells out the file's inode number, which is not, in steps that lead nowhere: "/." for a one and "//" for a zero. It
- * names the process by number so that a debugger, which reads the path too, does not open a descriptor of its own. */
-static bool name_descriptor(int fd, char *path, size_t size) {
-  struct stat file;
-  char process[24] = "";
-  if (fstat(fd, &file) != 0 || readlink("/proc/self", process, sizeof process - 1) < 0) return false;
-  char steps[16 * sizeof file.st_ino + 1] = "";
-  char *end = steps;
-  for (ino_t bits = file.st_ino; bits; bits >>= 1) end = stpcpy(end, bits & 1 ? "/." : "//");
-  snprintf(path, size, "/proc/%s/fd%s/%d", process, steps, fd);
-  return true;
-}
-
-static void *open_from_memory(const pnt_blob *binary) {
-  int fd = memfd_create("pantile-kernel", MFD_CLOEXEC);
-  if (fd < 0) return NULL;
-  char path[256];
-  bool is_ready = pnt_write_all(fd, binary->bytes, binary->size) && name_descriptor(fd, path, sizeof path);
-  void *library = is_ready ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
-  close(fd);
-  return library;
-}
-
-/* perf reads a program's files after it has ended, and a debugger that attaches reads them late. perf sets this
- * variable for the programs that it starts. */
-static bool keeps_files(void) {
-  const char *keep = getenv("PANTILE_KEEP");
-  return keep && *keep ? strcmp(keep, "0") != 0 : getenv("PERF_BUILDID_DIR") != NULL;
-}
-
-/* Also for systems without /proc, or that do not let anonymous files run. */
-static pnt_status open_from_file(const pnt_blob *binary, bool keep, void **library) {
-  char folder[PNT_FOLDER_MAX];
-  char path[PNT_FOLDER_MAX + 16];
-  PNT_TRY(pnt_temporary_folder("pantile-load", folder));
-  snprintf(path, sizeof path, "%s/kernel.so", folder);
-  pnt_status status = pnt_file_write(path, binary->bytes, binary->size);
-  if (status == PNT_OK) *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (status == PNT_OK && !*library) status = pnt_fail(PNT_ERROR_DEVICE, "cannot load a built kernel: %s", dlerror());
-  if (status == PNT_OK && keep) return PNT_OK;
-  unlink(path);
-  rmdir(folder);
-  return status;
-}
 
 static pnt_status cpu_load(void *self, const pnt_blob *binary, const char *entry, void **function, int *max_block) {
   (void)self;
   void *library = NULL;
-  if (!keeps_files() || open_from_file(binary, true, &library) != PNT_OK) library = open_from_memory(binary);
-  if (!library) PNT_TRY(open_from_file(binary, false, &library));
+  PNT_TRY(pnt_cpu_library_open(binary, &library));
   void *symbol = dlsym(library, entry);
   pnt_cpu_function *loaded = symbol ? calloc(1, sizeof *loaded) : NULL;
   if (!loaded) {
-    dlclose(library);
+    pnt_cpu_library_close(library);
     if (symbol) return pnt_fail(PNT_ERROR_MEMORY, "out of host memory");
     return pnt_fail(PNT_ERROR_INTERNAL, "internal error in Pantile: the built kernel has no function '%s'", entry);
   }
@@ -209,7 +157,7 @@ static pnt_status cpu_load(void *self, const pnt_blob *binary, const char *entry
 
 static void cpu_unload(void *self, void *function) {
   (void)self;
-  dlclose(((pnt_cpu_function *)function)->library);
+  pnt_cpu_library_close(((pnt_cpu_function *)function)->library);
   free(function);
 }
 

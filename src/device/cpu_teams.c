@@ -14,21 +14,38 @@
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 enum {
   MAX_WORKERS = 1024,
   MAX_CHUNKS = 128,             /* in a share */
   CHUNK_NANOSECONDS = 10000,    /* none is made smaller, so that taking one costs next to nothing */
   PATIENCE_NANOSECONDS = 10000, /* how far behind a worker may be before others take its teams */
+  THREAD_NANOSECONDS = 200000,  /* of work, for which it is worth making a thread */
   CACHE_LINE = 64
 };
 
-/* GNU OpenMP's threads do not survive a fork, and a parallel region would wait for them for ever. */
-static bool is_forked;
+/* ---- Forks ----
+ * GNU OpenMP keeps a pool of threads, for which a parallel region in the child of a fork waits for ever. The host may
+ * have started it before it opened any device. A nested region does not use the pool, but makes threads of its own. */
 
-static void note_fork(void) { is_forked = true; }
+static bool may_have_lost_pool;
+static atomic_bool had_threads;
 
-static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+static void before_fork(void) {
+#if __has_include(<sys/single_threaded.h>)
+  if (__libc_single_threaded) return;
+#endif
+  had_threads = true;
+}
+
+static void in_child(void) { may_have_lost_pool = had_threads; }
+
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(before_fork, NULL, in_child); }
+
+/* ---- Workers ---- */
 
 /* OpenMP counts the cores once, maybe before MPI binds the rank, and ranks that are bound to a socket or not at all
  * would each take every core of it. */
@@ -39,11 +56,7 @@ static int64_t cores_of_rank(void) {
   return pnt_max(pnt_min(omp_get_num_procs(), sysconf(_SC_NPROCESSORS_ONLN) / ranks), 1);
 }
 
-int pnt_cpu_workers(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, watch_for_forks);
-  return is_forked ? 1 : (int)pnt_min(pnt_min(omp_get_max_threads(), cores_of_rank()), MAX_WORKERS);
-}
+int pnt_cpu_workers(void) { return (int)pnt_min(pnt_min(omp_get_max_threads(), cores_of_rank()), MAX_WORKERS); }
 
 int64_t pnt_cpu_nanoseconds(void) {
   struct timespec now;
@@ -128,9 +141,19 @@ static int chunks_for(float team_nanoseconds, int64_t teams, int workers) {
   return (int)pnt_min(worth < MAX_CHUNKS ? (int)worth : MAX_CHUNKS, pnt_ceil_div(teams, workers));
 }
 
+static void run_without_pool(const job *work, int workers, float team_nanoseconds) {
+  float worth = team_nanoseconds * (float)work->teams / THREAD_NANOSECONDS;
+  if (team_nanoseconds > 0 && worth < 1) {
+    run_range(work, 0, 0, work->teams);
+    return;
+  }
+#pragma omp parallel num_threads(1)
+  run_balanced(work, worth >= 1 && worth + 1 < (float)workers ? (int)worth + 1 : workers);
+}
+
 void pnt_cpu_run(pnt_cpu_function *function, void *const *args, const pnt_backend_launch *launch) {
   int workers = (int)pnt_min(launch->workers, launch->teams);
-  if (workers <= 1 || is_forked) {
+  if (workers <= 1) {
     function->entry(args, launch->level[0], launch->level[1], 0, launch->teams);
     return;
   }
@@ -142,7 +165,8 @@ void pnt_cpu_run(pnt_cpu_function *function, void *const *args, const pnt_backen
                     .teams = launch->teams,
                     .chunks = chunks_for(expected, launch->teams, workers)};
   int64_t start = pnt_cpu_nanoseconds();
-  if (work.chunks > 1) run_balanced(&work, workers);
+  if (may_have_lost_pool) run_without_pool(&work, workers, expected);
+  else if (work.chunks > 1) run_balanced(&work, workers);
   else run_whole_shares(&work, workers);
   float measured = (float)(pnt_cpu_nanoseconds() - start) / (float)launch->teams;
   /* The estimate rises at once and falls by halves, so that light launches between heavy ones do not unbalance those.

@@ -66,18 +66,18 @@ static void mark_region(marker *m, const ir_region *region) {
   }
 }
 
-void pnt_plan_needed_params(const ir_summary *summary, bool *needed) {
+pnt_status pnt_plan_needed_params(const ir_summary *summary, bool *needed) {
   marker m = {.marked = calloc((size_t)summary->frame_bytes + 1, sizeof(bool))};
-  if (m.marked) {
-    for (int i = 0; i < summary->regions.count; i++) mark_region(&m, &summary->regions.items[i]);
-    do {
-      m.changed = false;
-      pnt_block_visit(&summary->launch_level, mark_stmt, &m);
-    } while (m.changed);
-  }
+  if (!m.marked) return pnt_fail(PNT_ERROR_MEMORY, "out of host memory while planning a launch");
+  for (int i = 0; i < summary->regions.count; i++) mark_region(&m, &summary->regions.items[i]);
+  do {
+    m.changed = false;
+    pnt_block_visit(&summary->launch_level, mark_stmt, &m);
+  } while (m.changed);
   for (int i = 0; i < summary->params.count; i++) {
     int64_t place = summary->params.items[i]->frame;
-    needed[i] = place >= 0 && (!m.marked || m.marked[place]);
+    needed[i] = place >= 0 && m.marked[place];
   }
   free(m.marked);
+  return PNT_OK;
 }

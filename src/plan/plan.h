@@ -73,7 +73,7 @@ pnt_status pnt_plan_general_key(const ir_summary *summary, int region, const pnt
                                 const int64_t **key);
 
 /* Marks the parameters on whose values planning may depend. */
-void pnt_plan_needed_params(const ir_summary *summary, bool *needed);
+pnt_status pnt_plan_needed_params(const ir_summary *summary, bool *needed);
 
 /* How many times the block goes over a nest of this size. */
 int64_t pnt_plan_passes(const ir_region *region, const pnt_launch_plan *plan, int nest, const int64_t *count);

@@ -78,7 +78,9 @@ pnt_status pnt_buffer_create_pinned(pnt_device *device, pnt_type type, size_t co
   PNT_REQUIRE(host);
   *host = NULL;
   PNT_REQUIRE(device);
-  return create(device, type, count, host, buffer);
+  pnt_status status = create(device, type, count, host, buffer);
+  if (status != PNT_OK) *host = NULL;
+  return status;
 }
 
 pnt_status pnt_buffer_wrap(pnt_device *device, pnt_type type, size_t count, void *native, void (*release)(void *user),

@@ -1,19 +1,16 @@
 /* One file for each entry, named by its key: the contents, then a checksum of them and of the key.
  *
  * There are no locks. A writer fills a file of its own and renames it into place, and goes on with the copy in its
- * memory, so it does not matter who wins, or when a network file system shows the winner's file. An entry is code that
- * will run, so the folder must be one that only its user can write to; all access goes through the descriptor on which
- * that was checked. */
+ * memory, so it does not matter who wins, or when a network file system shows the winner's file. */
 #include "runtime/cache.h"
 
 #include "base/checked.h"
-#include "base/temporary.h"
+#include "runtime/cache_folder.h"
 #include "runtime/device.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,10 +26,11 @@
 enum {
   KEY_DIGITS = 32,
   NAME_SIZE = 96,
-  BLOCK_BYTES = 4096,  /* what even the smallest file takes of a disk */
-  SIZE_CAP = 1 << 30,  /* beyond it, the entries unused for longest go until a quarter is free */
-  PRUNE_SECONDS = 60,  /* between two looks at the size, so that a build does not pay for a large cache_folder */
-  DRAFT_SECONDS = 3600 /* after which a draft's writer is taken to be dead */
+  BLOCK_BYTES = 4096,   /* what even the smallest file takes of a disk */
+  SIZE_CAP = 1 << 30,   /* beyond it, the entries unused for longest go until a quarter is free */
+  PRUNE_SECONDS = 60,   /* between two looks at the size, so that a build does not pay for a large folder */
+  TOUCH_SECONDS = 3600, /* between two marks of use on one entry */
+  DRAFT_SECONDS = 3600  /* after which a draft's writer is taken to be dead */
 };
 
 static const char *const suffixes[] = {[PNT_CACHE_BINARY] = ".bin", [PNT_CACHE_RECIPE] = ".recipe"};
@@ -59,70 +57,7 @@ static void name_file(char name[NAME_SIZE], const pnt_cache_key *key, const char
   snprintf(name, NAME_SIZE, "%016llx%016llx%s", (unsigned long long)key->high, (unsigned long long)key->low, ending);
 }
 
-/* ---- The folder ---- */
-
-typedef struct cache_folder {
-  int fd;
-  char path[PATH_MAX];
-} cache_folder;
-
-static bool is_private(const struct stat *info) {
-  return (info->st_uid == geteuid() || info->st_uid == 0) && !(info->st_mode & (S_IWGRP | S_IWOTH));
-}
-
-static int make_and_open(char *path) {
-  int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd >= 0 || errno != ENOENT) return fd;
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(path, 0700);
-    *slash = '/';
-  }
-  if (mkdir(path, 0700) != 0 && errno != EEXIST) return -1;
-  return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-/* Leaves the path in `opened` even if it fails. */
-static bool open_private(cache_folder *opened, const char *base, const char *below) {
-  opened->fd = -1;
-  errno = ENAMETOOLONG;
-  if (snprintf(opened->path, sizeof opened->path, "%s%s", base, below) >= (int)sizeof opened->path) return false;
-  int fd = make_and_open(opened->path);
-  if (fd < 0) return false;
-  struct stat info;
-  if (fstat(fd, &info) == 0 && is_private(&info)) {
-    opened->fd = fd;
-    return true;
-  }
-  close(fd);
-  errno = EPERM;
-  return false;
-}
-
-static bool open_writable(cache_folder *opened, const char *base, const char *below) {
-  if (!base || base[0] != '/' || !open_private(opened, base, below)) return false;
-  if (faccessat(opened->fd, ".", W_OK, 0) == 0) return true;
-  close(opened->fd);
-  return false;
-}
-
-/* In a folder that others can write to, each user has a folder of their own. */
-static pnt_status open_folder(cache_folder *opened) {
-  char own[32];
-  snprintf(own, sizeof own, "/pantile-%lu", (unsigned long)geteuid());
-  const char *chosen = getenv("PANTILE_CACHE_DIR");
-  if (chosen && *chosen) {
-    if (open_private(opened, chosen, "") || (errno == EPERM && open_private(opened, chosen, own))) return PNT_OK;
-  } else if (open_writable(opened, getenv("XDG_CACHE_HOME"), "/pantile") ||
-             open_writable(opened, getenv("HOME"), "/.cache/pantile") ||
-             open_private(opened, pnt_temporary_root(), own)) {
-    return PNT_OK;
-  }
-  return pnt_fail(PNT_ERROR_FILE, "cannot use %s as the cache folder: %s", opened->path,
-                  errno == EPERM ? "others can write to it" : strerror(errno));
-}
-
-/* ---- Looking through it ---- */
+/* ---- Looking through the folder ---- */
 
 typedef struct entry {
   char name[NAME_SIZE];
@@ -168,13 +103,14 @@ static bool add_entry(inventory *list, const entry *found) {
 }
 
 /* The caller frees the entries, also after a failure. */
-static pnt_status take_inventory(const cache_folder *cache, inventory *list) {
+static pnt_status take_inventory(const pnt_cache_folder *cache, inventory *list) {
   int fd = openat(cache->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   DIR *stream = fd < 0 ? NULL : fdopendir(fd);
   if (!stream) {
-    pnt_error_set("cannot list %s: %s", cache->path, strerror(errno));
+    pnt_status status = pnt_fail(errno == ENOMEM ? PNT_ERROR_MEMORY : PNT_ERROR_FILE, "cannot list %s: %s", cache->path,
+                                 strerror(errno));
     if (fd >= 0) close(fd);
-    return PNT_ERROR_FILE;
+    return status;
   }
   bool has_room = true;
   for (struct dirent *file = readdir(stream); file && has_room; file = readdir(stream)) {
@@ -191,7 +127,7 @@ static int by_last_use(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-static bool prune_is_due(const cache_folder *cache, time_t now) {
+static bool prune_is_due(const pnt_cache_folder *cache, time_t now) {
   struct stat info;
   if (fstatat(cache->fd, PRUNE_STAMP, &info, 0) == 0 && labs(now - info.st_mtime) < PRUNE_SECONDS) return false;
   int fd = openat(cache->fd, PRUNE_STAMP, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -202,7 +138,7 @@ static bool prune_is_due(const cache_folder *cache, time_t now) {
   return true;
 }
 
-static void prune(const cache_folder *cache) {
+static void prune(const pnt_cache_folder *cache) {
   time_t now = time(NULL);
   inventory list = {0};
   if (prune_is_due(cache, now) && take_inventory(cache, &list) == PNT_OK && list.count) {
@@ -222,39 +158,48 @@ static void prune(const cache_folder *cache) {
 
 /* ---- Entries ---- */
 
-static bool read_entry(int fd, const pnt_cache_key *key, pnt_blob *contents) {
+/* Gives NULL, or what is wrong with it. */
+static const char *read_entry(int fd, const pnt_cache_key *key, pnt_blob *contents) {
+  const char *unreadable = "cannot be read", *damaged = "is damaged";
   struct stat info;
-  if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode) || !is_private(&info)) return false;
-  if (info.st_size < (off_t)sizeof(XXH128_canonical_t) || info.st_size > SIZE_CAP) return false;
+  if (fstat(fd, &info) != 0 || !S_ISREG(info.st_mode)) return unreadable;
+  if (!pnt_cache_is_private(&info)) return "can be written by others";
+  if (info.st_size < (off_t)sizeof(XXH128_canonical_t) || info.st_size > SIZE_CAP) return damaged;
   size_t size = (size_t)info.st_size - sizeof(XXH128_canonical_t);
   char *bytes = malloc((size_t)info.st_size);
-  if (bytes && read(fd, bytes, (size_t)info.st_size) == info.st_size) {
-    XXH128_canonical_t sum = checksum(key, bytes, size);
-    if (memcmp(&sum, bytes + size, sizeof sum) == 0) {
-      bytes[size] = '\0';
-      *contents = (pnt_blob){bytes, size};
-      return true;
-    }
+  bool is_read = bytes && read(fd, bytes, (size_t)info.st_size) == info.st_size;
+  if (!is_read || memcmp(checksum(key, bytes, size).digest, bytes + size, sizeof(XXH128_canonical_t)) != 0) {
+    free(bytes);
+    return is_read ? damaged : unreadable;
   }
-  free(bytes);
-  return false;
+  bytes[size] = '\0';
+  *contents = (pnt_blob){bytes, size};
+  /* Many file systems keep no time of access. */
+  if (time(NULL) - info.st_mtime > TOUCH_SECONDS) futimens(fd, NULL);
+  return NULL;
+}
+
+static bool load_from(const pnt_cache_folder *cache, pnt_cache_kind kind, const pnt_cache_key *key,
+                      pnt_blob *contents) {
+  char name[NAME_SIZE];
+  name_file(name, key, suffixes[kind]);
+  int fd = openat(cache->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (fd < 0) return false;
+  const char *fault = read_entry(fd, key, contents);
+  close(fd);
+  if (fault) pnt_log(PNT_LOG_NOTE, "the cache entry %s/%s %s, and is not used", cache->path, name, fault);
+  return !fault;
 }
 
 bool pnt_cache_load(pnt_cache_kind kind, const pnt_cache_key *key, pnt_blob *contents) {
-  cache_folder cache;
-  if (open_folder(&cache) != PNT_OK) return false;
-  char name[NAME_SIZE];
-  name_file(name, key, suffixes[kind]);
-  int fd = openat(cache.fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  close(cache.fd);
-  if (fd < 0) return false;
-  bool is_sound = read_entry(fd, key, contents);
-  close(fd);
-  if (!is_sound) pnt_log(PNT_LOG_NOTE, "the cache entry %s/%s is damaged, and is built again", cache.path, name);
-  return is_sound;
+  pnt_cache_folder cache;
+  bool is_found = false;
+  for (int cursor = 0; !is_found && pnt_cache_folder_next(&cursor, &cache); close(cache.fd))
+    is_found = load_from(&cache, kind, key, contents);
+  return is_found;
 }
 
-static bool write_entry(const cache_folder *cache, pnt_cache_kind kind, const pnt_cache_key *key, const void *bytes,
+static bool write_entry(const pnt_cache_folder *cache, pnt_cache_kind kind, const pnt_cache_key *key, const void *bytes,
                         size_t size) {
   /* Processes on different machines can share an id, so the draft's name has the time too. */
   struct timespec now;
@@ -278,13 +223,14 @@ static bool write_entry(const cache_folder *cache, pnt_cache_kind kind, const pn
 }
 
 void pnt_cache_store(pnt_cache_kind kind, const pnt_cache_key *key, const void *bytes, size_t size) {
-  cache_folder cache;
-  if (open_folder(&cache) != PNT_OK) {
+  pnt_cache_folder cache;
+  if (pnt_cache_folder_open(&cache) != PNT_OK) {
     pnt_log(PNT_LOG_WARNING, "%s", pnt_last_error());
     return;
   }
-  if (write_entry(&cache, kind, key, bytes, size)) prune(&cache);
-  else pnt_log(PNT_LOG_WARNING, "cannot write to the cache folder %s: %s", cache.path, strerror(errno));
+  if (!write_entry(&cache, kind, key, bytes, size))
+    pnt_log(PNT_LOG_WARNING, "cannot write to the cache folder %s: %s", cache.path, strerror(errno));
+  prune(&cache);
   close(cache.fd);
 }
 
@@ -292,8 +238,8 @@ void pnt_cache_store(pnt_cache_kind kind, const pnt_cache_key *key, const void *
 
 pnt_status pnt_cache_info(char **folder, uint64_t *entries, uint64_t *bytes) {
   if (folder) *folder = NULL;
-  cache_folder cache;
-  PNT_TRY(open_folder(&cache));
+  pnt_cache_folder cache;
+  PNT_TRY(pnt_cache_folder_open(&cache));
   inventory list = {0};
   pnt_status status = take_inventory(&cache, &list);
   close(cache.fd);
@@ -313,8 +259,8 @@ pnt_status pnt_cache_info(char **folder, uint64_t *entries, uint64_t *bytes) {
 }
 
 pnt_status pnt_cache_clear(void) {
-  cache_folder cache;
-  PNT_TRY(open_folder(&cache));
+  pnt_cache_folder cache;
+  PNT_TRY(pnt_cache_folder_open(&cache));
   inventory list = {0};
   pnt_status status = take_inventory(&cache, &list);
   for (size_t i = 0; i < list.count && status == PNT_OK; ++i)

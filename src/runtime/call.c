@@ -28,7 +28,6 @@ static void lay_out(pnt_ctx *ctx, void *data) {
   call->frame = new_frame(ctx, summary);
   call->rehearsed_params = new_frame(ctx, summary);
   call->needed = pnt_new_array(ctx, bool, summary->params.count);
-  pnt_plan_needed_params(summary, call->needed);
   call->order = pnt_new_array(ctx, int, summary->regions.count);
   call->steps = pnt_new_array(ctx, pnt_step, summary->regions.count);
   size_t space = pnt_plan_space(summary);
@@ -50,6 +49,7 @@ pnt_status pnt_call_create(pnt_kernel *kernel, bool builds, pnt_call **call) {
   made->request.is_native = kernel->native_text != NULL;
   made->request.target = &kernel->device->hardware.target;
   pnt_status status = pnt_ctx_run(&made->ctx, lay_out, made);
+  if (status == PNT_OK) status = pnt_plan_needed_params(kernel->summary, made->needed);
   if (status == PNT_OK) *call = made;
   else pnt_call_free(made);
   return status;

@@ -13,23 +13,23 @@
 void pnt_checking_add_buffer(pnt_buffer *owner) {
   pnt_device *device = owner->device;
   if (!pnt_device_checks(device)) return;
-  pthread_mutex_lock(&device->buffers_lock);
+  pnt_brief_lock(&device->buffers);
   owner->next = device->buffers;
   owner->link = &device->buffers;
   if (owner->next) owner->next->link = &owner->next;
   device->buffers = owner;
   ++device->buffer_count;
-  pthread_mutex_unlock(&device->buffers_lock);
+  pnt_brief_unlock(&device->buffers);
 }
 
 void pnt_checking_remove_buffer(pnt_buffer *owner) {
   pnt_device *device = owner->device;
   if (!pnt_device_checks(device)) return;
-  pthread_mutex_lock(&device->buffers_lock);
+  pnt_brief_lock(&device->buffers);
   *owner->link = owner->next;
   if (owner->next) owner->next->link = owner->link;
   --device->buffer_count;
-  pthread_mutex_unlock(&device->buffers_lock);
+  pnt_brief_unlock(&device->buffers);
 }
 
 /* ---- A launch ---- */
@@ -86,13 +86,13 @@ static pnt_check_buffer range_of_owner(const pnt_kernel *kernel, const pnt_arg *
 static pnt_check_buffer *list_buffers(const pnt_call *call, const pnt_step *step, const pnt_arg *args, int *count) {
   pnt_device *device = call->kernel->device;
   bool lists_all = step->variant->check_map->reaches_any_buffer;
-  pthread_mutex_lock(&device->buffers_lock);
+  pnt_brief_lock(&device->buffers);
   size_t most = (size_t)step->variant->recipe->binding_count + (lists_all ? device->buffer_count : 0);
   pnt_check_buffer *ranges = calloc(most, sizeof *ranges);
   if (ranges) *count = list_arguments(call, step, args, ranges);
   for (const pnt_buffer *owner = device->buffers; ranges && lists_all && owner; owner = owner->next)
     ranges[(*count)++] = range_of_owner(call->kernel, args, owner);
-  pthread_mutex_unlock(&device->buffers_lock);
+  pnt_brief_unlock(&device->buffers);
   return ranges;
 }
 

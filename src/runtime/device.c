@@ -248,8 +248,6 @@ pnt_status pnt_device_open(const char *name, pnt_device **device) {
   if (!made) return pnt_out_of_memory();
   atomic_init(&made->references, 1);
   made->is_profiled = pnt_profile_is_on();
-  pthread_rwlock_init(&made->streams_lock, NULL);
-  pthread_mutex_init(&made->buffers_lock, NULL);
   pnt_status status = attach_with_options(made, name ? name : "auto");
   if (status == PNT_OK && made->backend) status = pnt_stream_open(made, &made->stream);
   if (status != PNT_OK) {
@@ -271,8 +269,6 @@ void pnt_device_free(pnt_device *device) {
   if (!device || atomic_fetch_sub_explicit(&device->references, 1, memory_order_acq_rel) > 1) return;
   if (device->stream) pnt_stream_close(device->stream);
   detach(device);
-  pthread_rwlock_destroy(&device->streams_lock);
-  pthread_mutex_destroy(&device->buffers_lock);
   free(device);
 }
 
@@ -336,9 +332,9 @@ pnt_status pnt_device_allocate(pnt_device *device, int64_t bytes, void **host, v
                     (long long)most);
   pnt_status status = device->backend->allocate(device->self, (size_t)bytes, host, memory);
   if (status != PNT_ERROR_MEMORY) return status;
-  pthread_rwlock_rdlock(&device->streams_lock);
+  pnt_lock_read(&device->streams_lock);
   for (pnt_stream *stream = device->streams; stream; stream = stream->next) pnt_pool_trim(&stream->pool);
-  pthread_rwlock_unlock(&device->streams_lock);
+  pnt_unlock(&device->streams_lock);
   /* A driver may hold released memory until the work that uses it is done. */
   pnt_device_drain(device);
   return device->backend->allocate(device->self, (size_t)bytes, host, memory);
@@ -346,9 +342,9 @@ pnt_status pnt_device_allocate(pnt_device *device, int64_t bytes, void **host, v
 
 void pnt_device_drain(pnt_device *device) {
   if (device->backend->is_synchronous) return;
-  pthread_rwlock_rdlock(&device->streams_lock);
+  pnt_lock_read(&device->streams_lock);
   for (pnt_stream *stream = device->streams; stream; stream = stream->next)
     if (device->backend->stream_wait(device->self, stream->native) != PNT_OK)
       pnt_log(PNT_LOG_WARNING, "%s", pnt_last_error());
-  pthread_rwlock_unlock(&device->streams_lock);
+  pnt_unlock(&device->streams_lock);
 }

@@ -2,11 +2,9 @@
 #ifndef PNT_RUNTIME_DEVICE_H
 #define PNT_RUNTIME_DEVICE_H
 
+#include "base/lock.h"
 #include "device/device.h"
 #include "toolchain/toolchain.h"
-
-#include <pthread.h>
-#include <stdatomic.h>
 
 struct pnt_device {
   atomic_int references;      /* the user's, and one for each buffer, event, program and stream of the user's */
@@ -19,11 +17,10 @@ struct pnt_device {
   bool is_profiled; /* see profile/profile.h */
 
   pnt_stream *stream;
-  pthread_rwlock_t streams_lock;
-  pnt_stream *streams; /* all of them, the device's own too */
+  pnt_lock streams_lock;
+  _Atomic(pnt_stream *) streams; /* all of them, the device's own too; it is whole at every moment, for a fork */
 
-  /* On `check`: the buffers that own memory. */
-  pthread_mutex_t buffers_lock;
+  /* On `check`: the buffers that own memory, under a brief lock. */
   pnt_buffer *buffers;
   size_t buffer_count;
 };

@@ -13,7 +13,6 @@ pnt_status pnt_event_create(pnt_device *device, pnt_event **event) {
   pnt_event *made = calloc(1, sizeof *made);
   if (!made) return pnt_out_of_memory();
   made->device = pnt_device_retain(device);
-  pthread_rwlock_init(&made->lock, NULL);
   *event = made;
   return PNT_OK;
 }
@@ -48,7 +47,6 @@ void pnt_event_free(pnt_event *event) {
   if (forget_launch(event, NULL) != PNT_OK) pnt_log(PNT_LOG_WARNING, "%s", pnt_last_error());
   free_records(event);
   if (event->native) device->backend->event_destroy(device->self, event->native);
-  pthread_rwlock_destroy(&event->lock);
   free(event);
   pnt_device_free(device);
 }
@@ -69,9 +67,9 @@ static pnt_status grow_records(pnt_event *event, int count) {
 
 pnt_status pnt_event_reserve(pnt_event *event, const pnt_kernel *kernel) {
   int count = kernel->summary->regions.count;
-  pthread_rwlock_wrlock(&event->lock);
+  pnt_lock_write(&event->lock);
   pnt_status status = count > event->capacity ? grow_records(event, count) : PNT_OK;
-  pthread_rwlock_unlock(&event->lock);
+  pnt_unlock(&event->lock);
   return status;
 }
 
@@ -91,19 +89,19 @@ static pnt_status watch(pnt_event *event, pnt_stream *stream, pnt_kernel *kernel
 }
 
 pnt_status pnt_event_record_watching(pnt_event *event, pnt_stream *stream, pnt_kernel *kernel, int64_t offset) {
-  pthread_rwlock_wrlock(&event->lock);
+  pnt_lock_write(&event->lock);
   pnt_status status = watch(event, stream, kernel, offset);
-  pthread_rwlock_unlock(&event->lock);
+  pnt_unlock(&event->lock);
   return status;
 }
 
 pnt_status pnt_event_record_outcome(pnt_event *event, pnt_stream *stream, pnt_outcome *outcome) {
-  pthread_rwlock_wrlock(&event->lock);
+  pnt_lock_write(&event->lock);
   pnt_status status = forget_launch(event, NULL);
   if (status == PNT_OK) status = record_native(event, stream);
   event->outcome = *outcome;
   *outcome = (pnt_outcome){0};
-  pthread_rwlock_unlock(&event->lock);
+  pnt_unlock(&event->lock);
   return status;
 }
 
@@ -126,10 +124,10 @@ static pnt_status report(const pnt_event *event) {
 }
 
 static pnt_status query(pnt_event *event, bool wait, bool *done) {
-  pthread_rwlock_rdlock(&event->lock);
+  pnt_lock_read(&event->lock);
   pnt_status status = query_native(event, wait, done);
   if (status == PNT_OK && *done) status = report(event);
-  pthread_rwlock_unlock(&event->lock);
+  pnt_unlock(&event->lock);
   return status;
 }
 
@@ -159,11 +157,11 @@ pnt_status pnt_event_elapsed(pnt_event *start, pnt_event *end, double *milliseco
   PNT_REQUIRE(end);
   PNT_REQUIRE(milliseconds);
   if (start->device != end->device) return pnt_fail(PNT_ERROR_ARGUMENT, "the two events belong to different devices");
-  pthread_rwlock_rdlock(&start->lock);
-  if (end != start) pthread_rwlock_rdlock(&end->lock);
+  pnt_lock_read(&start->lock);
+  if (end != start) pnt_lock_read(&end->lock);
   pnt_status status = time_between(start, end, milliseconds);
-  if (end != start) pthread_rwlock_unlock(&end->lock);
-  pthread_rwlock_unlock(&start->lock);
+  if (end != start) pnt_unlock(&end->lock);
+  pnt_unlock(&start->lock);
   return status;
 }
 
@@ -173,10 +171,10 @@ pnt_status pnt_stream_wait_event(pnt_stream *stream, pnt_event *event) {
   const pnt_device *device = stream->device;
   pnt_status status = PNT_OK;
   bool done = false;
-  pthread_rwlock_rdlock(&event->lock);
+  pnt_lock_read(&event->lock);
   /* Only the host can order the work of two devices. */
   if (event->device != device) status = query_native(event, true, &done);
   else if (event->native) status = device->backend->stream_wait_event(device->self, stream->native, event->native);
-  pthread_rwlock_unlock(&event->lock);
+  pnt_unlock(&event->lock);
   return status;
 }

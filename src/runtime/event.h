@@ -6,9 +6,9 @@
 
 struct pnt_event {
   pnt_device *device;
-  pthread_rwlock_t lock; /* recording writes; waiting only reads, so that a query never waits behind a wait */
-  void *native;          /* NULL until it is first recorded */
-  pnt_outcome outcome;   /* of a launch that had finished by then */
+  pnt_lock lock;       /* recording writes; waiting only reads, so that a query never waits behind a wait */
+  void *native;        /* NULL until it is first recorded */
+  pnt_outcome outcome; /* of a launch that had finished by then */
 
   /* A queued launch that may fail copies its records here, one for each region. */
   pnt_kernel *watched;

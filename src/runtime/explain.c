@@ -18,7 +18,7 @@ typedef struct planned_launch {
 
 struct pnt_plan {
   pnt_ctx ctx;
-  pnt_kernel *kernel; /* retained, for the names */
+  pnt_kernel *kernel; /* retained, for the names; its device may be gone */
   PNT_LIST(planned_launch) launches;
   const pnt_step *next; /* the one being added */
   pnt_target target;
@@ -237,7 +237,7 @@ pnt_status pnt_plan_scalar_nests(const pnt_plan *plan, size_t launch,
   PNT_REQUIRE(plan);
   PNT_REQUIRE(visit);
   if (launch >= pnt_plan_launch_count(plan)) return pnt_fail(PNT_ERROR_ARGUMENT, "the plan has no launch %zu", launch);
-  if (plan->target.dialect != PNT_DIALECT_C || pnt_device_checks(plan->kernel->device)) return PNT_OK;
+  if (plan->target.dialect != PNT_DIALECT_C || plan->kernel->program->options.is_checked) return PNT_OK;
   pnt_ctx ctx = {0};
   trial_lowering trial = {.plan = plan, .launch = &plan->launches.items[launch]};
   pnt_status status = pnt_ctx_run(&ctx, lower_launch, &trial);

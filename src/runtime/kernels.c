@@ -79,8 +79,6 @@ static void make_kernel(pnt_ctx *ctx, void *data) {
   kernel->params = pnt_new_array(ctx, pnt_param, summary->params.count);
   for (int i = 0; i < summary->params.count; ++i)
     kernel->params[i] = describe_param(ctx, summary->params.items[i], summary->param_written[i]);
-  pthread_mutex_init(&kernel->lock, NULL);
-  pnt_shelf_init(&kernel->idle);
   kernel->next = program->kernels;
   program->kernels = kernel;
   job->entry->kernel = kernel;
@@ -142,9 +140,7 @@ void pnt_kernels_add(pnt_program *program, const pnt_front_result *source) {
 void pnt_kernels_free(pnt_program *program) {
   for (pnt_kernel *kernel = program->kernels; kernel; kernel = kernel->next) {
     for (pnt_call *call = NULL; (call = pnt_shelf_take(&kernel->idle));) pnt_call_free(call);
-    pnt_shelf_destroy(&kernel->idle);
     pnt_variants_free(kernel);
-    pthread_mutex_destroy(&kernel->lock);
   }
 }
 
@@ -162,6 +158,21 @@ static void find_in_source(pnt_ctx *ctx, void *data) {
   run_step(ctx, complete_name, job);
   if (job->name && !job->entry->error) job->entry = entry_for(job->program, job->name, NULL);
   pnt_map_set_name(ctx, &job->program->entries, written, strlen(written), job->entry);
+}
+
+/* After a fork in the middle of another thread's work. Finished kernels stay, and are made again if asked for. */
+static void drop_half_done_work(pnt_program *program) {
+  program->ctx = (pnt_ctx){.chunks = program->ctx.chunks, .serial = program->ctx.serial};
+  program->entries = (pnt_map){0};
+}
+
+static pnt_status find_or_make(making *job) {
+  pnt_program *program = job->program;
+  if (pnt_lock_write(&program->lock)) drop_half_done_work(program);
+  job->entry = known_entry(program, job->name);
+  pnt_status status = job->entry ? PNT_OK : pnt_ctx_run(&program->ctx, find_in_source, job);
+  pnt_unlock(&program->lock);
+  return status;
 }
 
 static pnt_status report_unknown(const pnt_program *program, const char *name) {
@@ -183,11 +194,8 @@ pnt_status pnt_program_kernel(pnt_program *program, const char *name, pnt_kernel
   PNT_REQUIRE(program);
   if (!name && program->names.count != 1) return report_unknown(program, NULL);
   making job = {.program = program, .name = name ? name : program->names.items[0]};
-  pthread_mutex_lock(&program->lock);
-  job.entry = known_entry(program, job.name);
-  pnt_status status = !job.entry && program->cuda ? pnt_ctx_run(&program->ctx, find_in_source, &job) : PNT_OK;
-  pthread_mutex_unlock(&program->lock);
-  PNT_TRY(status);
+  if (program->cuda) PNT_TRY(find_or_make(&job));
+  else job.entry = known_entry(program, job.name);
   if (job.entry && job.entry->error) return pnt_fail(job.entry->status, "%s", job.entry->error);
   if (!job.entry || !job.entry->kernel) return report_unknown(program, name);
   *kernel = job.entry->kernel;

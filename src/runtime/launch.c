@@ -191,10 +191,10 @@ static pnt_status launch(pnt_call *call, const pnt_launch_options *options, cons
   bool queues = !kernel->device->backend->is_synchronous;
   bool takes_turn = queues && (call->may_fail || call->staged_bytes || call->need.want[1]);
   state.is_watched = queues && call->may_fail;
-  if (takes_turn) pthread_mutex_lock(&state.stream->lock);
+  if (takes_turn) pnt_lock_write(&state.stream->lock);
   pnt_status status = run_steps(call, &state);
   if (state.block) pnt_pool_give(&state.stream->pool, state.block);
-  if (takes_turn) pthread_mutex_unlock(&state.stream->lock);
+  if (takes_turn) pnt_unlock(&state.stream->lock);
   if (state.outcome.kernel) pnt_outcome_clear(&state.outcome);
   if (status != PNT_OK) call->is_rehearsed = false;
   return status;

@@ -63,9 +63,11 @@ pnt_status pnt_outcome_report(const pnt_outcome *outcome) {
   return outcome->record.oversized_nest ? report_nest(outcome) : report_arenas(outcome);
 }
 
+/* In this order, a fork between the two leaves the child no reference that was given up. */
 void pnt_outcome_clear(pnt_outcome *outcome) {
-  if (outcome->kernel) pnt_kernel_release(outcome->kernel);
+  pnt_kernel *kernel = outcome->kernel;
   *outcome = (pnt_outcome){0};
+  if (kernel) pnt_kernel_release(kernel);
 }
 
 void pnt_last_scratch_needed(pnt_scratch needed[2]) {

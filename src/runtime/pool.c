@@ -152,20 +152,10 @@ pnt_pool_share pnt_pool_divide(const pnt_pool_block *block, const pnt_device *de
   return share;
 }
 
-void pnt_pool_init(pnt_pool *pool, pnt_device *device) {
-  pool->device = device;
-  pnt_shelf_init(&pool->idle);
-}
-
 void pnt_pool_trim(pnt_pool *pool) {
   for (pnt_pool_block *block = NULL; (block = pnt_shelf_take(&pool->idle));) {
     empty_level(pool, block, 0);
     empty_level(pool, block, 1);
     free(block);
   }
-}
-
-void pnt_pool_destroy(pnt_pool *pool) {
-  pnt_pool_trim(pool);
-  pnt_shelf_destroy(&pool->idle);
 }

@@ -40,8 +40,6 @@ typedef struct pnt_pool_share {
   int64_t offset[2], stride[2];
 } pnt_pool_share;
 
-void pnt_pool_init(pnt_pool *pool, pnt_device *device);
-void pnt_pool_destroy(pnt_pool *pool);
 /* Frees the blocks that no call holds. */
 void pnt_pool_trim(pnt_pool *pool);
 

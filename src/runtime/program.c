@@ -65,7 +65,6 @@ static pnt_status create(pnt_device *device, pnt_program_source from, const pnt_
   pnt_program *made = calloc(1, sizeof *made);
   if (!made) return pnt_out_of_memory();
   atomic_init(&made->references, 1);
-  pthread_mutex_init(&made->lock, NULL);
   made->device = pnt_device_retain(device);
   made->specialize = options->specialize;
   made->never_compile = options->never_compile;
@@ -124,7 +123,6 @@ void pnt_kernel_release(pnt_kernel *kernel) { release(kernel->program); }
 void pnt_program_free(pnt_program *program) {
   if (!program) return;
   pnt_kernels_free(program);
-  pthread_mutex_destroy(&program->lock);
   pnt_device_free(program->device);
   release(program);
 }

@@ -33,9 +33,7 @@ struct pnt_kernel {
   const char *native_text; /* for the device's own compiler, else NULL */
   pnt_param *params;
   pnt_region_state *regions;
-
-  pthread_mutex_t lock; /* for adding a variant to a list, but not for building it */
-  pnt_shelf idle;       /* of pnt_calls */
+  pnt_shelf idle; /* of pnt_calls */
 };
 
 struct pnt_program {
@@ -50,7 +48,7 @@ struct pnt_program {
   const pnt_cuda_file *cuda; /* NULL for OKL source */
   pnt_names names;           /* of the kernels that it lists */
 
-  pthread_mutex_t lock; /* for `ctx` and these two, which grow when a kernel of CUDA source is first asked for */
+  pnt_lock lock; /* for `ctx` and these two, which grow when a kernel of CUDA source is first asked for */
   _Atomic(pnt_kernel *) kernels; /* it may be read without the lock */
   pnt_map entries;               /* by each name that has been asked for */
 };

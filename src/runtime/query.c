@@ -56,7 +56,7 @@ static pnt_status bind_with_stand_ins(pnt_call *call, const pnt_query *query) {
   int count = kernel->summary->params.count;
   for (int i = 0; i < count; ++i) call->needed[i] &= !is_integer(&kernel->params[i]);
   PNT_TRY(pnt_arguments_bind(kernel, query->args, query->count, call->needed, call->params));
-  pnt_plan_needed_params(kernel->summary, call->needed);
+  PNT_TRY(pnt_plan_needed_params(kernel->summary, call->needed));
   for (int i = 0; i < count; ++i) {
     call->needed[i] &= query->args[i].kind == PNT_ARG_UNSET && is_integer(&kernel->params[i]);
     if (call->needed[i]) set_integer(call, &kernel->params[i], stand_in(&kernel->params[i]));

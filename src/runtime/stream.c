@@ -125,10 +125,10 @@ pnt_status pnt_stream_watch(pnt_stream *stream, pnt_kernel *kernel, bool is_priv
 }
 
 void pnt_stream_note_failure(pnt_stream *stream, pnt_kernel *kernel, int region, const pnt_failure *record) {
-  pthread_mutex_lock(&stream->lock);
+  pnt_lock_write(&stream->lock);
   pnt_outcome_add(&stream->outcome, kernel, region, record);
   stream->has_news = true;
-  pthread_mutex_unlock(&stream->lock);
+  pnt_unlock(&stream->lock);
 }
 
 pnt_status pnt_stream_wait(pnt_stream *stream) {
@@ -137,14 +137,14 @@ pnt_status pnt_stream_wait(pnt_stream *stream) {
   PNT_TRY(wait_native(stream));
   if (stream->device->is_profiled) pnt_profile_collect(stream, false);
   if (!stream->has_news) return PNT_OK;
-  pthread_mutex_lock(&stream->lock);
+  pnt_lock_write(&stream->lock);
   pnt_status status = collect_records(stream);
   if (status == PNT_OK) {
     status = pnt_outcome_report(&stream->outcome);
     pnt_outcome_clear(&stream->outcome);
     stream->has_news = false;
   }
-  pthread_mutex_unlock(&stream->lock);
+  pnt_unlock(&stream->lock);
   return status;
 }
 
@@ -156,12 +156,11 @@ static pnt_status adopt(pnt_device *device, void *native, bool is_wrapped, pnt_s
   made->device = device;
   made->native = native;
   made->is_wrapped = is_wrapped;
-  pnt_pool_init(&made->pool, device);
-  pthread_mutex_init(&made->lock, NULL);
-  pthread_rwlock_wrlock(&device->streams_lock);
+  made->pool.device = device;
+  pnt_lock_write(&device->streams_lock);
   made->next = device->streams;
   device->streams = made;
-  pthread_rwlock_unlock(&device->streams_lock);
+  pnt_unlock(&device->streams_lock);
   *stream = made;
   return PNT_OK;
 }
@@ -183,20 +182,19 @@ void pnt_stream_close(pnt_stream *stream) {
             stream->outcome.kernel->summary->name);
   if (device->is_profiled) pnt_profile_collect(stream, true);
 
-  pthread_rwlock_wrlock(&device->streams_lock);
-  pnt_stream **link = &device->streams;
+  pnt_lock_write(&device->streams_lock);
+  _Atomic(pnt_stream *) *link = &device->streams;
   while (*link != stream) link = &(*link)->next;
   *link = stream->next;
-  pthread_rwlock_unlock(&device->streams_lock);
+  pnt_unlock(&device->streams_lock);
 
   drop_watches(stream);
   free(stream->watches);
   pnt_outcome_clear(&stream->outcome);
   mirror_free(device, &stream->records);
   mirror_free(device, &stream->staging);
-  pnt_pool_destroy(&stream->pool);
+  pnt_pool_trim(&stream->pool);
   if (!stream->is_wrapped) device->backend->stream_destroy(device->self, stream->native);
-  pthread_mutex_destroy(&stream->lock);
   free(stream);
 }
 

@@ -21,7 +21,7 @@ typedef struct pnt_watch {
 
 struct pnt_stream {
   pnt_device *device;
-  pnt_stream *next;
+  _Atomic(pnt_stream *) next;
   void *native;
   bool is_wrapped;
   pnt_pool pool;
@@ -30,7 +30,7 @@ struct pnt_stream {
   atomic_bool has_news;
 
   /* Guards the rest. On a GPU, a call that uses the pool, staging or records holds it while it queues its launches. */
-  pthread_mutex_t lock;
+  pnt_lock lock;
   pnt_outcome outcome;
   pnt_mirror staging, records;
   pnt_watch *watches;

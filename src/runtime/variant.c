@@ -213,7 +213,8 @@ static pnt_status build_with(const pnt_kernel *kernel, int region, const char *i
   generation code = for_binary(kernel, region, variant);
   pnt_status status = build_in(&ctx, &code, identity, variant);
   if (status == PNT_ERROR_INTERNAL) status = build_plainly(&ctx, &code, identity, variant);
-  if (status == PNT_OK && is_named) pnt_recipe_store(&name, variant->recipe);
+  /* The crash may have had a passing cause, so the next process tries the optimised code again. */
+  if (status == PNT_OK && is_named && !code.is_plain) pnt_recipe_store(&name, variant->recipe);
   return end_lowering(&ctx, &code, status, variant);
 }
 
@@ -301,37 +302,45 @@ pnt_variant *pnt_variant_find(pnt_kernel *kernel, int region, const int64_t *key
   return variant && atomic_load_explicit(&variant->is_ready, memory_order_acquire) ? variant : NULL;
 }
 
-/* The kernel's lock is held. */
+/* The kernel's brief lock is held. */
 static pnt_variant *add(pnt_kernel *kernel, int region, const int64_t *key) {
   size_t bytes = pnt_key_bytes(kernel, region);
   pnt_variant *variant = calloc(1, sizeof *variant + bytes);
   if (!variant) return NULL;
   memcpy(variant->key, key, bytes);
   variant->hash = XXH3_64bits(key, bytes);
-  pthread_mutex_init(&variant->build_lock, NULL);
   variant->next = kernel->regions[region].variants;
   atomic_store_explicit(&kernel->regions[region].variants, variant, memory_order_release);
   return variant;
+}
+
+/* After a fork in the middle of another thread's build, none of what that left can be trusted, even to be freed. */
+static void drop_half_done_build(pnt_variant *variant) {
+  variant->function = NULL;
+  variant->recipe = NULL;
+  variant->binary = (pnt_blob){0};
+  variant->staged_bytes = 0;
+  variant->lowered = (pnt_ctx){0};
 }
 
 pnt_status pnt_variant_get(pnt_kernel *kernel, int region, const int64_t *key, pnt_variant **variant) {
   *variant = pnt_variant_find(kernel, region, key);
   if (*variant) return PNT_OK;
 
-  pthread_mutex_lock(&kernel->lock);
+  pnt_brief_lock(kernel);
   pnt_variant *wanted = search(kernel, region, key);
   if (!wanted) wanted = add(kernel, region, key);
-  pthread_mutex_unlock(&kernel->lock);
+  pnt_brief_unlock(kernel);
   if (!wanted) return pnt_out_of_memory();
 
   /* A failed build is not remembered: the compiler or the memory may be there the next time. */
-  pthread_mutex_lock(&wanted->build_lock);
+  if (pnt_lock_write(&wanted->build_lock) && !wanted->is_ready) drop_half_done_build(wanted);
   pnt_status status = wanted->is_ready ? PNT_OK : build(kernel, region, wanted);
   if (status == PNT_OK) {
     atomic_store_explicit(&wanted->is_ready, true, memory_order_release);
     *variant = wanted;
   }
-  pthread_mutex_unlock(&wanted->build_lock);
+  pnt_unlock(&wanted->build_lock);
   return status;
 }
 
@@ -343,7 +352,6 @@ void pnt_variants_free(pnt_kernel *kernel) {
       pnt_variant *variant = variants;
       variants = variant->next;
       if (variant->function) device->backend->unload(device->self, variant->function);
-      pthread_mutex_destroy(&variant->build_lock);
       pnt_ctx_clear(&variant->lowered);
       free(variant->recipe);
       free(variant->binary.bytes);

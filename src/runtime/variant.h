@@ -7,7 +7,7 @@
 typedef struct pnt_variant {
   struct pnt_variant *next;
   uint64_t hash;
-  pthread_mutex_t build_lock;
+  pnt_lock build_lock;
   atomic_bool is_ready; /* the members below are set */
 
   void *function; /* NULL for absent hardware */

@@ -40,7 +40,7 @@
 #define CHECKED_FLAGS "-O1 -fwrapv -fno-delete-null-pointer-checks"
 #define LINES_FLAGS "-g1"
 
-enum { MAX_COMMAND = 1024, MAX_WORDS = MAX_COMMAND / 2 + 64 };
+enum { MAX_COMMAND = 1024, MAX_WORDS = MAX_COMMAND / 2 + 64, OUTPUT_ROOM = 4096 };
 
 /* ---- Finding the compiler ---- */
 
@@ -109,16 +109,20 @@ typedef struct workshop {
   char source[PNT_FOLDER_MAX + 16], object[PNT_FOLDER_MAX + 16], output[PNT_FOLDER_MAX + 16];
 } workshop;
 
-/* A compiler records its folder, as PWD spells it, for debuggers to find relative paths in. This spelling stays right
- * wherever a cached binary is used. The caller frees the list. */
-static char **make_environment(void) {
-  size_t count = 0, kept = 0;
+static bool is_same_variable(const char *a, const char *b) { return strncmp(a, b, strcspn(a, "=") + 1) == 0; }
+
+/* The host's environment with the variables of `own` in place of its. The caller frees the list. */
+static char **make_environment(char *const *own, int own_count) {
+  size_t count = 0, kept = (size_t)own_count;
   while (environ && environ[count]) ++count;
-  char **variables = calloc(count + 2, sizeof *variables);
+  char **variables = calloc(count + kept + 1, sizeof *variables);
   if (!variables) return NULL;
-  variables[kept++] = "PWD=/proc/self/cwd";
-  for (size_t i = 0; i < count; ++i)
-    if (strncmp(environ[i], "PWD=", strlen("PWD=")) != 0) variables[kept++] = environ[i];
+  memcpy(variables, own, kept * sizeof *own);
+  for (size_t i = 0; i < count; ++i) {
+    int match = 0;
+    while (match < own_count && !is_same_variable(own[match], environ[i])) ++match;
+    if (match == own_count) variables[kept++] = environ[i];
+  }
   return variables;
 }
 
@@ -158,18 +162,45 @@ static int wait_for(pid_t child) {
   return ending;
 }
 
+/* A compiler that runs short of something fails just as one that rejects the code does. Only its words tell. */
+static pnt_status blame(const compiler *found, const char *output) {
+  static const struct {
+    const char *words;
+    pnt_status status;
+  } causes[] = {{"No space left on device", PNT_ERROR_FILE},
+                {"Disk quota exceeded", PNT_ERROR_FILE},
+                {"File too large", PNT_ERROR_FILE},
+                {"File size limit exceeded", PNT_ERROR_FILE},
+                {"out of memory", PNT_ERROR_MEMORY},
+                {"memory exhausted", PNT_ERROR_MEMORY},
+                {"Cannot allocate memory", PNT_ERROR_MEMORY},
+                {"Too many open files", PNT_ERROR_UNAVAILABLE},
+                {"Resource temporarily unavailable", PNT_ERROR_UNAVAILABLE},
+                {": Killed", PNT_ERROR_UNAVAILABLE},
+                {"[Killed]", PNT_ERROR_UNAVAILABLE},
+                {": Terminated", PNT_ERROR_UNAVAILABLE}};
+  for (int i = 0; i < PNT_COUNT(causes); ++i)
+    if (strstr(output, causes[i].words))
+      return pnt_fail(causes[i].status, "the C compiler %s could not finish%s:\n%s", found->path,
+                      causes[i].status == PNT_ERROR_FILE ? "; set TMPDIR to a folder with room" : "", output);
+  return pnt_fail(PNT_ERROR_INTERNAL, "%s", output);
+}
+
 static pnt_status report_failure(const compiler *found, const workshop *shop, int ending) {
   if (WIFSIGNALED(ending) && WTERMSIG(ending) != SIGSEGV && WTERMSIG(ending) != SIGABRT)
-    return pnt_fail(PNT_ERROR_UNAVAILABLE, "the C compiler %s was stopped by signal %d", found->path, WTERMSIG(ending));
+    return pnt_fail(WTERMSIG(ending) == SIGXFSZ ? PNT_ERROR_FILE : PNT_ERROR_UNAVAILABLE,
+                    "the C compiler %s was stopped by signal %d", found->path, WTERMSIG(ending));
   pnt_blob output = {0};
-  bool has_output = pnt_file_read(shop->output, &output) == PNT_OK && output.size > 0;
-  if (has_output) pnt_error_set("%s", output.bytes);
-  else pnt_error_set("nothing: %s failed without a word", found->path);
+  PNT_TRY(pnt_file_read(shop->output, &output));
+  pnt_status status = *output.bytes ? blame(found, output.bytes)
+                                    : pnt_fail(PNT_ERROR_INTERNAL, "nothing: %s failed without a word", found->path);
   free(output.bytes);
-  return PNT_ERROR_INTERNAL;
+  return status;
 }
 
 static pnt_status build(compiler *found, workshop *shop, const pnt_compile_job *job, pnt_blob *binary) {
+  /* The compiler writes over these zeros. They keep room for it to say that the disk is full. */
+  PNT_TRY(pnt_file_write(shop->output, (char[OUTPUT_ROOM]){0}, OUTPUT_ROOM));
   PNT_TRY(pnt_file_write(shop->source, job->text, strlen(job->text)));
   char flags[2 * MAX_COMMAND];
   snprintf(flags, sizeof flags, "%s %s " FIXED_FLAGS " %s %s -ffp-contract=%s", job->has_lines ? LINES_FLAGS : "",
@@ -183,7 +214,12 @@ static pnt_status build(compiler *found, workshop *shop, const pnt_compile_job *
   memcpy(words + count, files, sizeof files);
 
   pid_t child = 0;
-  char **variables = make_environment();
+  char scratch[PNT_FOLDER_MAX + 16];
+  snprintf(scratch, sizeof scratch, "TMPDIR=%s", pnt_temporary_root());
+  /* A compiler records its folder, as PWD spells it, for debuggers to find relative paths in. This spelling stays right
+   * wherever a cached binary is used. */
+  char *const own[] = {"PWD=/proc/self/cwd", "LC_ALL=C", scratch};
+  char **variables = make_environment(own, PNT_COUNT(own));
   int cause = variables ? start(words, variables, shop->output, &child) : ENOMEM;
   free(variables);
   if (cause)

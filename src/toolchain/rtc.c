@@ -1,11 +1,11 @@
 /* NVRTC and hiprtc, the vendors' run-time compilers. They have one interface under two prefixes, and differ in their
  * options and in how one learns which architectures they know. */
 #include "base/library.h"
+#include "base/lock.h"
 #include "toolchain/rtc_api.h"
 #include "toolchain/toolchain.h"
 
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +46,7 @@ typedef struct compiler {
   pnt_status (*load_companions)(struct compiler *self, void *library);
   pnt_status (*choose_goal)(const struct compiler *self, const char *arch, bool want_ptx, goal *chosen);
 
-  pthread_mutex_t lock; /* held to fill the rest, which never changes again */
+  pnt_lock lock; /* held to fill the rest, which never changes again */
   bool was_tried;
   pnt_library_outcome outcome;
   rtc_api api;
@@ -66,10 +66,10 @@ static pnt_status start(compiler *self) {
 }
 
 static pnt_status load(compiler *self) {
-  pthread_mutex_lock(&self->lock);
+  pnt_lock_write(&self->lock);
   if (!self->was_tried) pnt_library_outcome_keep(&self->outcome, start(self));
   self->was_tried = true;
-  pthread_mutex_unlock(&self->lock);
+  pnt_unlock(&self->lock);
   return pnt_library_outcome_get(&self->outcome);
 }
 
@@ -127,7 +127,6 @@ static compiler nvrtc = {
     .native = "--device-as-default-execution-space",
     .load_companions = load_nvrtc_builtins,
     .choose_goal = choose_nvidia_goal,
-    .lock = PTHREAD_MUTEX_INITIALIZER,
 };
 
 /* ---- hiprtc ---- */
@@ -179,7 +178,6 @@ static compiler hiprtc = {
     .fast_math_fuses = true,
     .load_companions = load_comgr,
     .choose_goal = choose_amd_goal,
-    .lock = PTHREAD_MUTEX_INITIALIZER,
 };
 
 /* ---- Both ---- */

@@ -212,32 +212,7 @@ TEST(wrong_calls_are_refused) {
   assert_null(other);
 }
 
-static pnt_status load_prepare_and_save(const char *from, const char *to) {
-  pnt_program *program = NULL;
-  pnt_kernel *kernel = NULL;
-  pnt_status status = pnt_program_from_file(device, from, &never, &program);
-  if (!status) status = pnt_program_kernel(program, "mirror", &kernel);
-  if (!status) status = pnt_kernel_prepare(kernel, NULL, (pnt_arg[3]){[1] = pnt_arg_int(5)}, 3);
-  if (!status) status = pnt_program_save(program, to);
-  pnt_program_free(program);
-  return status;
-}
-
-TEST(any_allocation_may_fail) {
-  if (!on_cpu()) skip();
-  const char *from = temporary("from"), *to = temporary("to");
-  OK(pnt_program_save(with_mirrors(5, 5), from));
-  int failures = 0;
-  for (long victim = 1; spies.allocations >= spies.failing_allocation; ++victim) {
-    spies.failing_allocation = spies.allocations + victim;
-    pnt_status status = load_prepare_and_save(from, to);
-    if (status != PNT_OK) FAILS(status, PNT_ERROR_MEMORY, "memory");
-    failures += status != PNT_OK;
-  }
-  assert_true(failures >= 10);
-}
-
 GROUP(bundles, CASE(a_bundle_needs_no_compiler_and_no_cache), CASE(a_missing_variant_is_built_unless_that_is_forbidden),
       CASE(the_general_variant_serves_the_other_shapes), CASE(a_variant_serves_problems_of_any_size),
       CASE(one_bundle_serves_several_devices), CASE(a_bundle_holds_instances_of_cuda_templates),
-      CASE(options_must_agree_with_the_bundle), CASE(wrong_calls_are_refused), CASE(any_allocation_may_fail))
+      CASE(options_must_agree_with_the_bundle), CASE(wrong_calls_are_refused))

@@ -5,9 +5,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* clang-format off */
@@ -180,18 +178,12 @@ TEST(damaged_entries_are_built_again) {
 }
 
 TEST(many_processes_fill_one_cache) {
-  enum { PROCESSES = 12 };
+  enum { PROCESSES = 32 };
   if (!on_cpu()) skip();
   use_own_cache();
   pid_t children[PROCESSES];
-  char *const words[] = {"test_api", "--child", NULL};
-  for (int i = 0; i < PROCESSES; ++i)
-    assert_int_equal(posix_spawn(&children[i], "/proc/self/exe", NULL, NULL, words, environ), 0);
-  for (int i = 0; i < PROCESSES; ++i) {
-    int ending = -1;
-    assert_int_equal(waitpid(children[i], &ending, 0), children[i]);
-    assert_int_equal(ending, 0);
-  }
+  for (int i = 0; i < PROCESSES; ++i) children[i] = start_self("--child");
+  for (int i = 0; i < PROCESSES; ++i) assert_int_equal(ending_of(children[i]), 0);
   char path[PATH_MAX];
   assert_int_equal(find_files("*.bin", path), 1);
   assert_int_equal(find_files("*.draft", path), 0);
@@ -245,6 +237,82 @@ TEST(code_is_not_loaded_from_a_folder_that_others_can_write) {
   assert_non_null(strstr(logged(), "others can write"));
 }
 
+/* Any user but root. */
+enum { STRANGER = 65534 };
+
+TEST(other_users_are_kept_out) {
+  if (!on_cpu()) skip();
+  const char *folder = use_own_cache();
+  char path[PATH_MAX];
+  struct stat info;
+  mode_t mask = umask(0);
+  run(NULL, 42);
+  umask(mask);
+  assert_true(stat(folder, &info) == 0 && (info.st_mode & 0777) == 0700);
+  assert_int_equal(run(NULL, 42), 0);
+
+  /* In a common folder, anyone could have made a link under the name of this user's own. */
+  snprintf(path, sizeof path, "%s/pantile-%u", folder, (unsigned)geteuid());
+  assert_true(chmod(folder, 01777) == 0 && symlink(temporary(""), path) == 0);
+  assert_int_equal(run(NULL, 42), 1);
+  assert_int_equal(count_files(temporary("*.bin")), 0);
+  assert_int_equal(chmod(folder, 0700), 0);
+
+  if (geteuid() != 0) return;
+  find_files("*.bin", path);
+  assert_int_equal(chown(path, STRANGER, STRANGER), 0);
+  assert_int_equal(run(NULL, 42), 1);
+  assert_int_equal(chown(folder, STRANGER, STRANGER), 0);
+  assert_int_equal(run(NULL, 42), 1);
+
+  /* Under sudo, root may have another's home, and must leave nothing there that its owner cannot enter. */
+  set_env("PANTILE_CACHE_DIR", NULL);
+  set_env("XDG_CACHE_HOME", NULL);
+  set_env("TMPDIR", temporary(""));
+  set_env("HOME", folder);
+  assert_folder(temporary("/pantile-"));
+}
+
+static void use_a_read_only_cache(void) {
+  const pnt_build_options other = {.defines = (const char *[]){"VALUE=7", NULL}};
+  if (geteuid() == 0) assert_int_equal(setuid(STRANGER), 0);
+  assert_int_equal(run(NULL, 42), 0);
+  assert_int_equal(run(&other, 7), 1);
+  assert_int_equal(run(&other, 7), 0);
+  set_env("PANTILE_CACHE_DIR", temporary("pantile"));
+  assert_int_equal(run(NULL, 42), 0);
+  assert_int_equal(run(&other, 7), 1);
+  assert_non_null(strstr(logged(), "cannot write to the cache"));
+}
+
+/* As in a container's image. */
+TEST(a_read_only_cache_is_still_read) {
+  if (!on_cpu()) skip();
+  set_env("PANTILE_CACHE_DIR", NULL);
+  set_env("XDG_CACHE_HOME", temporary(""));
+  set_env("HOME", NULL);
+  set_env("TMPDIR", temporary("tmp"));
+  assert_true(chmod(temporary(""), 0755) == 0 && mkdir(temporary("tmp"), 0) == 0 &&
+              chmod(temporary("tmp"), 01777) == 0);
+  mode_t mask = umask(022);
+  run(NULL, 42);
+  umask(mask);
+  assert_int_equal(chmod(temporary("pantile"), 0555), 0);
+  int ending = ending_of_child(use_a_read_only_cache);
+  assert_int_equal(chmod(temporary("pantile"), 0700), 0);
+  assert_int_equal(ending, 0);
+}
+
+TEST(each_kind_of_processor_has_its_own_code) {
+  if (!on_cpu()) skip();
+  use_own_cache();
+  for (int run_number = 0; run_number < 4; ++run_number) {
+    spies.processor = run_number % 2 ? "a later model" : NULL;
+    assert_int_equal(run(NULL, 42), run_number < 2);
+  }
+  assert_int_equal(entries(), 2);
+}
+
 /* A file with no blocks, last used `age` seconds after the epoch. */
 static const char *plant(const char *name, off_t bytes, time_t age) {
   const char *path = write_temporary(name, "");
@@ -266,8 +334,23 @@ TEST(the_oldest_entries_go_when_it_is_full) {
   assert_int_equal(entries(), 2);
 }
 
+/* Many file systems keep no time of access. */
+TEST(a_hit_counts_as_a_use) {
+  if (!on_cpu()) skip();
+  use_own_cache();
+  char path[PATH_MAX];
+  struct stat info;
+  run(NULL, 42);
+  find_files("*.bin", path);
+  assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[]){{1000, 0}, {1000, 0}}, 0), 0);
+  assert_int_equal(run(NULL, 42), 0);
+  assert_true(stat(path, &info) == 0 && info.st_mtime > 1000);
+}
+
 GROUP(cache, CASE(a_hit_builds_nothing), CASE(a_recipe_is_used_unless_it_is_damaged),
       CASE(recipes_tell_kernels_regions_shapes_and_limits_apart), CASE(all_that_shapes_the_code_is_in_the_key),
       CASE(damaged_entries_are_built_again), CASE(many_processes_fill_one_cache),
       CASE(a_build_that_cannot_be_stored_is_used_all_the_same), CASE(the_folder_follows_the_environment),
-      CASE(code_is_not_loaded_from_a_folder_that_others_can_write), CASE(the_oldest_entries_go_when_it_is_full))
+      CASE(code_is_not_loaded_from_a_folder_that_others_can_write), CASE(other_users_are_kept_out),
+      CASE(a_read_only_cache_is_still_read), CASE(each_kind_of_processor_has_its_own_code),
+      CASE(the_oldest_entries_go_when_it_is_full), CASE(a_hit_counts_as_a_use))

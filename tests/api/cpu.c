@@ -4,8 +4,8 @@
 
 #include <float.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* clang-format off */
@@ -72,15 +72,84 @@ static bool file_holds(const char *start, const char *word) {
   return strstr(text, word) != NULL;
 }
 
-TEST(rejected_code_is_kept_and_called_our_bug) {
-  const char *compiler = write_temporary("picky", "#!/bin/sh\necho 'error: not to my taste' >&2\nexit 1\n");
+static void use_compiler(const char *commands) {
+  char script[512];
+  snprintf(script, sizeof script, "#!/bin/sh\n%s\n", commands);
+  const char *compiler = write_temporary("compiler", script);
   assert_int_equal(chmod(compiler, 0700), 0);
   set_env("PANTILE_CC", compiler);
+  set_env("PANTILE_CACHE_DIR", temporary("cache"));
   set_env("TMPDIR", temporary(""));
+}
+
+TEST(rejected_code_is_kept_and_called_our_bug) {
+  use_compiler("echo 'error: not to my taste' >&2; exit 1");
   FAILS(PNT_LAUNCH(constant_kernel("VALUE=31337"), NULL, NULL), PNT_ERROR_INTERNAL, "'constant'", "bug in Pantile",
         "not to my taste", "kept in ", "output in ");
   assert_true(file_holds(strstr(pnt_last_error(), "kept in ") + strlen("kept in "), "31337"));
   assert_true(file_holds(strstr(pnt_last_error(), "output in ") + strlen("output in "), "not to my taste"));
+}
+
+/* These are the words of gcc, clang and ld. */
+TEST(a_compiler_without_room_is_not_our_bug) {
+  pnt_kernel *kernel = constant_kernel("VALUE=3");
+  set_env("LC_ALL", "de_DE.UTF-8");
+  use_compiler("[ $LC_ALL = C ] && echo 'ld: final link failed: No space left on device' >&2; exit 1");
+  FAILS(PNT_LAUNCH(kernel, NULL, NULL), PNT_ERROR_FILE, "No space left", "TMPDIR");
+  use_compiler("echo 'gcc: fatal error: Killed signal terminated program cc1' >&2; exit 1");
+  FAILS(PNT_LAUNCH(kernel, NULL, NULL), PNT_ERROR_UNAVAILABLE, "Killed");
+  use_compiler("echo 'cc1: out of memory allocating 65536 bytes' >&2; exit 1");
+  FAILS(PNT_LAUNCH(kernel, NULL, NULL), PNT_ERROR_MEMORY, "out of memory");
+  assert_int_equal(count_files(temporary("pantile-*")), 0);
+}
+
+/* Each file in turn is the one that does not fit. */
+static void raise_the_file_size_limit(void) {
+  pnt_buffer *out = new_ints(device, 1, 0);
+  pnt_kernel *kernel = constant_kernel("VALUE=4");
+  struct rlimit limit;
+  assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+  pnt_status status = PNT_ERROR_FILE;
+  for (limit.rlim_cur = 64; status == PNT_ERROR_FILE && limit.rlim_cur < 1 << 20; limit.rlim_cur *= 2) {
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    status = PNT_LAUNCH(kernel, NULL, out);
+  }
+  OK(status);
+  assert_int_equal(int_at(out, 0), 4);
+}
+
+TEST(a_limit_on_file_size_is_a_status) {
+  set_env("PANTILE_CACHE_DIR", temporary("cache"));
+  set_env("TMPDIR", temporary(""));
+  assert_int_equal(ending_of_child(raise_the_file_size_limit), 0);
+  assert_int_equal(count_files(temporary("pantile-*")), 0);
+}
+
+TEST(one_crash_of_the_compiler_does_not_slow_a_kernel_for_good) {
+  set_env("PANTILE_VERIFY", NULL);
+  use_compiler("mkdir \"$0.ran\" 2>/dev/null && kill -SEGV $$; exec cc \"$@\"");
+  pnt_buffer *out = new_ints(device, 16, 0);
+  const long builds[] = {2, 1, 0};
+  for (int run = 0; run < 3; ++run) {
+    long processes = spies.processes;
+    OK(PNT_LAUNCH(load("add"), NULL, 16, 1, out));
+    assert_int_equal(int_at(out, 15), run + 1);
+    assert_int_equal(spies.processes - processes, builds[run]);
+  }
+  assert_int_equal(occurrences(logged(), "without optimisation"), 1);
+}
+
+/* Without the sticky bit, others could swap the compiler's folder for their own. */
+TEST(the_compiler_avoids_a_folder_that_others_can_change) {
+  use_compiler("echo \"$TMPDIR $*\" >\"$0.words\"; exec cc \"$@\"");
+  const char *common = temporary("common");
+  assert_int_equal(mkdir(common, 0700), 0);
+  set_env("TMPDIR", common);
+  for (int is_sticky = 0; is_sticky < 2; ++is_sticky) {
+    assert_int_equal(chmod(common, is_sticky ? 01777 : 0777), 0);
+    OK(pnt_kernel_prepare(constant_kernel(is_sticky ? "VALUE=5" : "VALUE=6"), NULL, NULL, 0));
+    assert_int_equal(file_holds(temporary("compiler.words"), common), is_sticky);
+  }
 }
 
 TEST(a_host_may_ignore_its_children_or_lack_a_temporary_folder) {
@@ -151,22 +220,6 @@ TEST(launches_work_inside_a_parallel_region) {
     for (int team = 0; team < TEAMS; ++team) assert_int_equal(int_at(outs[i], team), mirror_result(team, SIZE + i));
 }
 
-TEST(launches_work_in_a_forked_child) {
-  pnt_device *owner = open_device("cpu,workers=2");
-  pnt_kernel *kernel = load_with(owner, "mirror", PNT_SPECIALIZE_NEVER);
-  pnt_buffer *out = new_ints(owner, 8, 0);
-  check_mirror(kernel, out, 10);
-  pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    const int *results = pnt_buffer_native(out, NULL);
-    _exit(PNT_LAUNCH(kernel, NULL, 8, 20, out) == PNT_OK && results[7] == mirror_result(7, 20) ? 0 : 1);
-  }
-  int ending = -1;
-  assert_int_equal(waitpid(child, &ending, 0), child);
-  assert_int_equal(ending, 0);
-}
-
 /* ---- Memory ---- */
 
 TEST(scratch_may_be_gigabytes) {
@@ -202,65 +255,27 @@ TEST(fewer_teams_run_when_memory_is_short) {
   check_mirror(kernel, out, SIZE / 2);
 
   /* A buffer that does not fit at first gets the pool's memory. */
-  spies.failing_allocation = spies.allocations + 1;
+  spies_sabotage((sabotage){.calls = SPY_HEAP, .victim = 1});
   new_buffer(owner, PNT_I8, BYTES);
   assert_int_equal(pnt_stream_pool_bytes(stream), 0);
-}
-
-static pnt_status from_open_to_result(int *result) {
-  pnt_device *owner = NULL;
-  pnt_program *program = NULL;
-  pnt_kernel *kernel = NULL;
-  pnt_buffer *out = NULL;
-  pnt_plan *plan = NULL;
-  pnt_launch_options options = {0};
-  pnt_status status = pnt_device_open("cpu", &owner);
-  if (!status) status = pnt_program_from_string(owner, shared_kernels, NULL, &program);
-  if (!status) status = pnt_program_kernel(program, "mirror", &kernel);
-  if (!status) status = pnt_stream_create(owner, &options.stream);
-  if (!status) status = pnt_event_create(owner, &options.event);
-  if (!status) status = pnt_buffer_create(owner, PNT_I32, 2, &out);
-  if (!status) status = pnt_kernel_plan(kernel, NULL, (pnt_arg[]){pnt_arg_int(2), pnt_arg_int(10), {0}}, 3, &plan);
-  if (!status) status = PNT_LAUNCH(kernel, &options, 2, 10, out);
-  if (!status) status = pnt_buffer_read(out, 1, 1, result, NULL);
-  pnt_device_free(owner);
-  pnt_program_free(program);
-  pnt_plan_free(plan);
-  pnt_buffer_free(out);
-  pnt_stream_free(options.stream);
-  pnt_event_free(options.event);
-  return status;
-}
-
-TEST(any_allocation_may_fail) {
-  int result = 0;
-  OK(from_open_to_result(&result));
-  int failures = 0;
-  for (long victim = 1; spies.allocations >= spies.failing_allocation; ++victim) {
-    spies.failing_allocation = spies.allocations + victim;
-    result = 0;
-    pnt_status status = from_open_to_result(&result);
-    if (status == PNT_OK) assert_int_equal(result, mirror_result(1, 10));
-    else FAILS(status, PNT_ERROR_MEMORY, "memory");
-    failures += status != PNT_OK;
-  }
-  assert_true(failures >= 10);
 }
 
 int run_cpu(void) {
   const struct CMUnitTest tests[] = {
       CASE(a_missing_compiler_is_a_clear_status),
       CASE(rejected_code_is_kept_and_called_our_bug),
+      CASE(a_compiler_without_room_is_not_our_bug),
+      CASE(a_limit_on_file_size_is_a_status),
+      CASE(one_crash_of_the_compiler_does_not_slow_a_kernel_for_good),
+      CASE(the_compiler_avoids_a_folder_that_others_can_change),
       CASE(a_host_may_ignore_its_children_or_lack_a_temporary_folder),
       CASE(kernels_of_one_name_stay_apart),
       CASE(fast_maths_leaves_the_hosts_arithmetic_alone),
       CASE(every_team_runs_once_however_they_are_shared_out),
       CASE(launches_work_inside_a_parallel_region),
-      CASE(launches_work_in_a_forked_child),
       CASE(scratch_may_be_gigabytes),
       CASE(large_buffers_start_on_a_page),
       CASE(fewer_teams_run_when_memory_is_short),
-      CASE(any_allocation_may_fail),
   };
   return strncmp(device_name, "cpu", 3) == 0 ? cmocka_run_group_tests_name("cpu", tests, NULL, NULL) : 0;
 }

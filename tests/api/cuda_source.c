@@ -177,7 +177,12 @@ static void build_natively(const char *arch) {
 }
 
 TEST(nvrtc_takes_a_native_kernel) { build_natively("arch:sm_90"); }
-TEST(hiprtc_takes_a_native_kernel) { build_natively("arch:gfx90a"); }
+
+/* Debian's comgr cannot be loaded beside its PoCL, so CTest also runs this in a process of its own. */
+TEST(hiprtc_takes_a_native_kernel) {
+  if (count_mappings("libclang-cpp")) skip();
+  build_natively("arch:gfx90a");
+}
 
 TEST(native_kernels_run_with_checked_arguments_and_all_shared_memory) {
   if (strncmp(device_name, "cuda", 4) != 0 && strncmp(device_name, "hip", 3) != 0) skip();

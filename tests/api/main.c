@@ -9,6 +9,7 @@ int main(int argc, char **argv) {
   snprintf(name, sizeof name, "%s", chosen && *chosen ? chosen : "cpu");
   device_name = name;
   if (argc > 1 && strcmp(argv[1], "--child") == 0) return child_main();
+  if (argc > 1 && strcmp(argv[1], "--openmp-host") == 0) return openmp_host_main();
 
   /* Held to the end, so that the driver does not start afresh for each test. */
   pnt_device *held = NULL;

@@ -166,7 +166,31 @@ TEST(the_largest_scalar_does_not_spill_and_one_more_does) {
   assert_int_equal(size, INT32_MAX);
 }
 
-GROUP(queries, CASE(a_plan_lists_launches_and_arrays), CASE(a_plan_shows_arenas_and_loops),
-      CASE(only_the_scalars_that_matter_must_be_set), CASE(text_has_each_variant_once), CASE(ptx_needs_no_gpu),
-      CASE(a_prepared_launch_builds_nothing), CASE(the_largest_arena_launches_and_one_more_byte_does_not),
+static void count_nest(size_t nest, const char *reason, void *count) {
+  (void)nest, (void)reason;
+  ++*(int *)count;
+}
+
+/* For AddressSanitizer. */
+TEST(a_plan_outlives_its_device) {
+  pnt_device *owner = NULL;
+  pnt_program *program = NULL;
+  pnt_kernel *kernel = NULL;
+  pnt_plan *plan = NULL;
+  int nests = 0;
+  OK(pnt_device_open("check", &owner));
+  OK(pnt_program_from_string(owner, shared_kernels, NULL, &program));
+  OK(pnt_program_kernel(program, "mirror", &kernel));
+  OK(pnt_kernel_plan(kernel, NULL, (pnt_arg[3]){pnt_arg_int(2), pnt_arg_int(10)}, 3, &plan));
+  pnt_program_free(program);
+  pnt_device_free(owner);
+  OK(pnt_plan_scalar_nests(plan, 0, count_nest, &nests));
+  assert_int_equal(nests, 0);
+  pnt_plan_free(plan);
+}
+
+GROUP(queries, CASE(a_plan_outlives_its_device), CASE(a_plan_lists_launches_and_arrays),
+      CASE(a_plan_shows_arenas_and_loops), CASE(only_the_scalars_that_matter_must_be_set),
+      CASE(text_has_each_variant_once), CASE(ptx_needs_no_gpu), CASE(a_prepared_launch_builds_nothing),
+      CASE(the_largest_arena_launches_and_one_more_byte_does_not),
       CASE(the_largest_scalar_does_not_spill_and_one_more_does))

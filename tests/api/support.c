@@ -3,7 +3,11 @@
 #include "spies.h"
 
 #include <ftw.h>
+#include <glob.h>
 #include <pthread.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 const char *device_name;
 pnt_device *device;
@@ -69,10 +73,7 @@ static int remove_entry(const char *path, const struct stat *info, int kind, str
 
 int tear_down(void **state) {
   (void)state;
-  spies.failing_allocation = 0;
-  spies.largest_aligned = 0;
-  spies.denies_memfd = false;
-  spies.before_process = NULL;
+  spies_reset();
   while (kept_count) put_back(&kept[--kept_count]);
   int result = folder[0] ? nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS) : 0;
   folder[0] = '\0';
@@ -188,4 +189,47 @@ const char *write_temporary(const char *name, const char *text) {
   fputs(text, file);
   assert_int_equal(fclose(file), 0);
   return path;
+}
+
+size_t count_files(const char *pattern) {
+  glob_t found = {0};
+  size_t count = glob(pattern, GLOB_BRACE, NULL, &found) == 0 ? found.gl_pathc : 0;
+  globfree(&found);
+  return count;
+}
+
+size_t count_mappings(const char *word) {
+  char line[1024];
+  size_t count = 0;
+  FILE *file = fopen("/proc/self/maps", "r");
+  assert_non_null(file);
+  while (fgets(line, sizeof line, file)) count += strstr(line, word) != NULL;
+  fclose(file);
+  return count;
+}
+
+bool is_long_run(void) { return getenv("PANTILE_TEST_LONG") != NULL; }
+
+/* ---- Other processes ---- */
+
+int ending_of(pid_t child) {
+  int ending = -1;
+  return child > 0 && waitpid(child, &ending, 0) == child ? ending : -1;
+}
+
+int ending_of_child(void (*work)(void)) {
+  fflush(stdout);
+  pid_t child = fork();
+  if (child != 0) return ending_of(child);
+  setenv("CMOCKA_TEST_ABORT", "1", 1);
+  alarm(120);
+  work();
+  _exit(EXIT_SUCCESS);
+}
+
+pid_t start_self(const char *flag) {
+  pid_t child = 0;
+  char *const words[] = {"test_api", (char *)flag, NULL};
+  assert_int_equal(posix_spawn(&child, "/proc/self/exe", NULL, NULL, words, environ), 0);
+  return child;
 }

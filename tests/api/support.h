@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include <cmocka.h>
 
@@ -34,7 +35,10 @@ int tear_down(void **state);
   X(devices)                                                                                                           \
   X(buffers)                                                                                                           \
   X(streams)                                                                                                           \
-  X(programs) X(launches) X(grids) X(scratch) X(queries) X(threads) X(cache) X(cpu) X(bundles) X(files) X(cuda_source)
+  X(programs)                                                                                                          \
+  X(launches)                                                                                                          \
+  X(grids)                                                                                                             \
+  X(scratch) X(queries) X(threads) X(cache) X(cpu) X(bundles) X(files) X(faults) X(forks) X(soak) X(cuda_source)
 #define DECLARE_GROUP(name) int run_##name(void);
 FOR_EACH_GROUP(DECLARE_GROUP)
 
@@ -74,7 +78,21 @@ void set_env(const char *name, const char *value);
 const char *temporary(const char *name);
 const char *write_temporary(const char *name, const char *text);
 
+/* The files that match a pattern, which may have {braces}; the process's mappings whose names hold a word. */
+size_t count_files(const char *pattern);
+size_t count_mappings(const char *word);
+
+/* PANTILE_TEST_LONG is set: the tests of faults go on for minutes, and print their figures. */
+bool is_long_run(void);
+
+/* Endings are as waitpid gives them. A forked child that fails a check, or hangs, ends by a signal. */
+int ending_of_child(void (*work)(void));
+pid_t start_self(const char *flag);
+int ending_of(pid_t child);
+
 /* What `test_api --child` does: builds and launches a small kernel, and gives an exit status. */
 int child_main(void);
+/* `test_api --openmp-host` uses OpenMP, and then forks a child that launches. */
+int openmp_host_main(void);
 
 #endif

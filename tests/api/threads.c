@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { THREADS = 4, ROUNDS = 15, TEAMS = 6 };
+enum { THREADS = 8, ROUNDS = 8, TEAMS = 6 };
 
 typedef struct worker {
   pthread_t thread;
@@ -115,5 +115,94 @@ TEST(a_build_does_not_hold_up_built_variants) {
   assert_int_equal(int_at(out, 0), mirror_result(0, 20));
 }
 
+/* ---- Every kind of call at once, on shared handles ---- */
+
+/* clang-format off */
+static const char template_source[] = SOURCE(
+  template <int N> __global__ void turn(int *out) {
+    __shared__ int cells[N];
+    cells[threadIdx.x] = threadIdx.x;
+    __syncthreads();
+    out[threadIdx.x] = cells[N - 1 - threadIdx.x];
+  });
+/* clang-format on */
+
+static pnt_device *owner;
+static pnt_program *okl, *cuda;
+static pnt_event *common_event;
+
+static void launch_and_expect(worker *self, pnt_kernel *kernel, pnt_launch_options options, const pnt_arg *args,
+                              size_t count, int first_element) {
+  int value = -1;
+  options.stream = self->stream;
+  options.event = common_event;
+  expect(self, pnt_kernel_launch(kernel, &options, args, count), PNT_OK);
+  expect(self, pnt_event_wait(common_event), PNT_OK);
+  expect(self, pnt_buffer_read(self->out, 0, 1, &value, self->stream), PNT_OK);
+  expect(self, pnt_stream_wait(self->stream), PNT_OK);
+  self->faults += value != first_element;
+}
+
+static void launch_and_ask(worker *self, int size) {
+  const pnt_arg args[] = {pnt_arg_int(TEAMS), pnt_arg_int(size), pnt_arg_buffer(self->out)};
+  pnt_plan *plan = NULL;
+  char *text = NULL;
+  expect(self, pnt_program_kernel(okl, "mirror_pooled", &self->kernel), PNT_OK);
+  launch_and_expect(self, self->kernel, (pnt_launch_options){0}, args, 3, mirror_result(0, size));
+  expect(self, pnt_kernel_plan(self->kernel, NULL, args, 3, &plan), PNT_OK);
+  expect(self, pnt_kernel_text(self->kernel, NULL, args, 3, PNT_TEXT_SOURCE, &text), PNT_OK);
+  expect(self, PNT_LAUNCH(self->kernel, NULL, TEAMS, -1, self->out), PNT_ERROR_SIZE);
+  pnt_plan_free(plan);
+  pnt_text_free(text);
+}
+
+static void launch_an_instance(worker *self, unsigned threads) {
+  char name[32];
+  snprintf(name, sizeof name, "turn<%u>", threads);
+  expect(self, pnt_program_kernel(cuda, name, &self->kernel), PNT_OK);
+  launch_and_expect(self, self->kernel, (pnt_launch_options){.grid = {1}, .block = {threads}},
+                    (pnt_arg[]){pnt_arg_buffer(self->out)}, 1, (int)threads - 1);
+}
+
+static void save_and_load(worker *self, pnt_program *program) {
+  char *bytes = NULL;
+  size_t size = 0;
+  pnt_program *copy = NULL;
+  expect(self, pnt_program_bundle(program, &bytes, &size), PNT_OK);
+  expect(self, pnt_program_from_bundle(owner, bytes, size, NULL, &copy), PNT_OK);
+  pnt_program_free(copy);
+  pnt_text_free(bytes);
+}
+
+static void *call_everything(void *data) {
+  worker *self = data;
+  for (int round = 0; round < 4; ++round) {
+    expect(self, pnt_stream_create(owner, &self->stream), PNT_OK);
+    expect(self, pnt_buffer_create(owner, PNT_I32, TEAMS, &self->out), PNT_OK);
+    launch_and_ask(self, 10 + (round + self->number) % 3);
+    launch_an_instance(self, 2 + (unsigned)(round + self->number) % 2);
+    save_and_load(self, round % 2 ? okl : cuda);
+    pnt_buffer_free(self->out);
+    pnt_stream_free(self->stream);
+  }
+  return NULL;
+}
+
+static void call_everything_on(pnt_device *chosen) {
+  owner = chosen;
+  common_event = new_event(owner);
+  OK(pnt_program_from_string(owner, shared_kernels, NULL, &okl));
+  OK(pnt_program_from_string(owner, template_source, NULL, &cuda));
+  kept_program(okl);
+  kept_program(cuda);
+  run_workers(call_everything, NULL, 1);
+}
+
+TEST(any_thread_may_call_anything) {
+  if (!on_cpu() && !is_long_run()) skip();
+  call_everything_on(device);
+  if (on_cpu()) call_everything_on(open_device("check"));
+}
+
 GROUP(threads, CASE(scratch_never_collides), CASE(each_thread_sees_its_own_failure), CASE(a_variant_is_built_once),
-      CASE(a_build_does_not_hold_up_built_variants))
+      CASE(a_build_does_not_hold_up_built_variants), CASE(any_thread_may_call_anything))

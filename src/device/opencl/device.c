@@ -129,43 +129,43 @@ static int64_t number(cl_device_id id, cl_device_info name) {
   return size == sizeof value.narrow ? value.narrow : value.wide > INT64_MAX ? INT64_MAX : (int64_t)value.wide;
 }
 
-/* Any property of variable size, with a NUL after it. The caller frees it. */
-static void *whole(cl_device_id id, cl_device_info name, size_t *size) {
-  *size = 0;
-  if (api.clGetDeviceInfo(id, name, 0, NULL, size) != CL_SUCCESS) return NULL;
-  void *value = calloc(*size + 1, 1);
-  if (value) api.clGetDeviceInfo(id, name, *size, value, NULL);
-  return value;
+static size_t size_of(cl_device_id id, cl_device_info name) {
+  size_t size = 0;
+  return api.clGetDeviceInfo(id, name, 0, NULL, &size) == CL_SUCCESS ? size : 0;
+}
+
+/* Any property of variable size, with zeros after it. Callers keep it on the stack, so that a lack of memory cannot
+ * pass for a lack of features. */
+static void whole(cl_device_id id, cl_device_info name, void *value, size_t room) {
+  api.clGetDeviceInfo(id, name, room, memset(value, 0, room), NULL);
 }
 
 static void text(cl_device_id id, cl_device_info name, char *to, size_t room) {
-  size_t size = 0;
-  char *value = whole(id, name, &size);
-  snprintf(to, room, "%s", value ? value + strspn(value, " ") : "");
-  free(value);
+  char value[size_of(id, name) + 1];
+  whole(id, name, value, sizeof value);
+  snprintf(to, room, "%s", value + strspn(value, " "));
 }
 
 static int as_int(int64_t value) { return value > INT32_MAX ? INT32_MAX : (int)value; }
 
 static void describe_features(cl_device_id id, pnt_target *target) {
-  size_t size = 0;
-  char *extensions = whole(id, CL_DEVICE_EXTENSIONS, &size);
+  char extensions[size_of(id, CL_DEVICE_EXTENSIONS) + 1];
+  whole(id, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions);
   target->has_double = number(id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
-  target->has_atomics64 = extensions && strstr(extensions, "cl_khr_int64_base_atomics") &&
-                          strstr(extensions, "cl_khr_int64_extended_atomics");
-  free(extensions);
+  target->has_atomics64 =
+      strstr(extensions, "cl_khr_int64_base_atomics") && strstr(extensions, "cl_khr_int64_extended_atomics");
 }
 
 /* OpenCL states no limit on a grid. These are what the GPUs beneath it have. */
 static void describe_shape(cl_device_id id, pnt_target *target) {
-  size_t size = 0, *axes = whole(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, &size);
+  size_t axes[size_of(id, CL_DEVICE_MAX_WORK_ITEM_SIZES) / sizeof(size_t) + 3];
+  whole(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, axes, sizeof axes);
   target->max_block = as_int(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   for (size_t axis = 0; axis < 3; axis++) {
-    target->max_block_axis[axis] = axes && axis < size / sizeof *axes ? as_int((int64_t)axes[axis]) : 1;
+    target->max_block_axis[axis] = axes[axis] ? as_int((int64_t)axes[axis]) : 1;
     target->max_grid[axis] = axis == 0 || target->is_cpu ? INT32_MAX : UINT16_MAX;
   }
   target->max_grid_threads = UINT32_MAX;
-  free(axes);
 }
 
 static void describe_target(cl_device_id id, int withheld_shared_bytes, pnt_target *target) {

@@ -9,7 +9,7 @@ FUZZ_TARGETS ?=
 PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install package test fuzz bench gpu-check clean
+.PHONY: all demo install package test fuzz soak races bench gpu-check clean
 .NOTPARALLEL:
 
 # $(call build,PACKAGE GROUPS,TREE,CMAKE OPTIONS,TARGET)
@@ -41,6 +41,18 @@ test:
 fuzz:
 	$(call build,build fuzz,$(BUILD)/fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DPANTILE_FUZZ=ON,fuzzers)
 	@python3 -B tests/fuzz/run.py $(BUILD)/fuzz/tests/fuzz $(FUZZ_TARGETS) --seconds $(FUZZ_SECONDS)
+
+# The tests of faults at their full length.
+soak:
+	$(call build,build test,$(BUILD),-DPANTILE_TESTS=ON,test_api)
+	@for group in soak faults forks; do PANTILE_TEST_LONG=1 PANTILE_DEVICE=cpu OMP_WAIT_POLICY=passive \
+	  PANTILE_CACHE_DIR="$(abspath $(BUILD))/test-cache" $(BUILD)/tests/api/test_api $$group || exit; done
+
+# ThreadSanitizer, in a tree of its own.
+races:
+	$(call build,build test races,$(BUILD)/races,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_C_FLAGS='-g1 -fsanitize=thread' -DPANTILE_TESTS=ON,test_api)
+	@scripts/find-races $(BUILD)/races
 
 bench:
 	$(call build,build bench,$(BUILD),-DPANTILE_BENCH=ON,benchmarks)

@@ -10,7 +10,6 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 spy_state spies;
@@ -54,10 +53,7 @@ static bool change_fails(void) {
 /* ---- Blocks ---- */
 
 static bool is_watching;
-static struct {
-  void *start;
-  size_t size;
-} live[4096];
+static const void *live[4096];
 static size_t live_count;
 
 void spies_watch_blocks(bool watches) {
@@ -67,23 +63,17 @@ void spies_watch_blocks(bool watches) {
 
 size_t spies_live_blocks(void) { return live_count; }
 
-static void *note(void *block, size_t size) {
+static void *note(void *block) {
   if (!is_watching || !block) return block;
   if (live_count == sizeof live / sizeof *live) abort();
-  live[live_count].start = block;
-  live[live_count++].size = size;
+  live[live_count++] = block;
   return block;
 }
 
-/* Gives its size, or 0 if it was not noted. */
-static size_t forget(const void *block) {
-  for (size_t i = is_watching ? live_count : 0; i-- > 0;) {
-    if (live[i].start != block) continue;
-    size_t size = live[i].size;
-    live[i] = live[--live_count];
-    return size;
-  }
-  return 0;
+static void forget(const void *block) {
+  size_t end = is_watching ? live_count : 0;
+  while (end > 0 && live[end - 1] != block) --end;
+  if (end > 0) live[end - 1] = live[--live_count];
 }
 
 void spies_reset(void) {
@@ -102,30 +92,28 @@ static bool allocation_fails(void) {
   return strikes(SPY_HEAP, ENOMEM);
 }
 
-SPY(void *, malloc, size_t size) { return allocation_fails() ? NULL : note(real_malloc(size), size); }
+SPY(void *, malloc, size_t size) { return allocation_fails() ? NULL : note(real_malloc(size)); }
 
-SPY(void *, calloc, size_t items, size_t size) {
-  return allocation_fails() ? NULL : note(real_calloc(items, size), items * size);
-}
+SPY(void *, calloc, size_t items, size_t size) { return allocation_fails() ? NULL : note(real_calloc(items, size)); }
 
 SPY(void *, realloc, void *block, size_t size) {
   if (allocation_fails()) return NULL;
   forget(block);
-  return note(real_realloc(block, size), size);
+  return note(real_realloc(block, size));
 }
 
 SPY(int, posix_memalign, void **block, size_t alignment, size_t size) {
   if (allocation_fails() || (spies.largest_aligned && size > spies.largest_aligned)) return ENOMEM;
   int cause = real_posix_memalign(block, alignment, size);
-  if (!cause) note(*block, size);
+  if (!cause) note(*block);
   return cause;
 }
 
-SPY(char *, strdup, const char *text) { return allocation_fails() ? NULL : note(real_strdup(text), strlen(text) + 1); }
+SPY(char *, strdup, const char *text) { return allocation_fails() ? NULL : note(real_strdup(text)); }
 
 SPY(int, vasprintf, char **text, const char *format, va_list args) {
   int length = allocation_fails() ? -1 : real_vasprintf(text, format, args);
-  if (length >= 0) note(*text, (size_t)length + 1);
+  if (length >= 0) note(*text);
   return length;
 }
 
@@ -138,14 +126,13 @@ SPY(int, asprintf, char **text, const char *format, ...) {
 }
 
 SPY(void, free, void *block) {
-  size_t size = forget(block);
-  if (size) memset(block, 0xdb, size);
+  forget(block);
   real_free(block);
 }
 
 SPY(void *, mmap, void *place, size_t size, int protection, int flags, int fd, off_t offset) {
   void *pages = allocation_fails() ? MAP_FAILED : real_mmap(place, size, protection, flags, fd, offset);
-  return pages == MAP_FAILED ? pages : note(pages, size);
+  return pages == MAP_FAILED ? pages : note(pages);
 }
 
 SPY(int, munmap, void *pages, size_t size) {

@@ -39,7 +39,7 @@ void spies_sabotage(sabotage plan);
 /* Whether the last plan that was not zeroed has made a call fail. */
 bool spies_have_struck(void);
 
-/* While they watch, blocks are counted, and overwritten when they are freed. */
+/* While they watch, the blocks that are allocated and not freed are counted. */
 void spies_watch_blocks(bool watches);
 size_t spies_live_blocks(void);
 

@@ -211,7 +211,8 @@ PNT_API pnt_status pnt_program_from_string(pnt_device *device, const char *sourc
                                            pnt_program **program);
 PNT_API size_t pnt_program_kernel_count(const pnt_program *program);
 PNT_API const char *pnt_program_kernel_name(const pnt_program *program, size_t index);
-/* `name` may be NULL if there is only one kernel. The kernel belongs to the program. */
+/* `name` may be NULL if there is only one kernel. The kernel belongs to the program. One of CUDA or HIP source is read
+ * now, so its errors come here; its name may have template arguments: "reduce<float, 256>". */
 PNT_API pnt_status pnt_program_kernel(pnt_program *program, const char *name, pnt_kernel **kernel);
 PNT_API void pnt_program_free(pnt_program *program);
 
@@ -268,8 +269,8 @@ typedef struct pnt_launch_options {
   pnt_event *event;       /* recorded after the launch; it reports the launch's failures */
   pnt_scratch scratch[2]; /* by level; a zero figure comes from the kernel's @scratch */
   bool no_spill;          /* fail rather than move an array to level 1 */
-  uint32_t grid[3],
-      block[3]; /* for CUDA and HIP kernels, whose dynamic bytes are scratch[0].per_team; 0 in y or z is 1 */
+  /* Of a CUDA or HIP kernel, whose dynamic bytes are scratch[0].per_team. A zero y or z is 1. */
+  uint32_t grid[3], block[3];
   uint64_t reserved[12];
 } pnt_launch_options;
 
@@ -284,7 +285,7 @@ PNT_API void pnt_last_scratch_needed(pnt_scratch needed[2]);
 
 /* One side of a finding. Teams and threads are counted from their loops' starts, fastest axis first. */
 typedef struct pnt_access_info {
-  const char *action; /* "read", "write", "atomic" or "division" */
+  const char *action; /* "read", "write", "atomic", "division" or "barrier" */
   const char *file;
   int line;
   size_t team_depth, thread_depth; /* the axes in use; `thread_depth` is 0 at team level */

@@ -241,7 +241,6 @@ struct ir_function {
 
 typedef struct ir_unit {
   PNT_LIST(ir_function *) functions;
-  uint64_t digest[2]; /* of the preprocessed source: units that agree in it give the same code */
 } ir_unit;
 
 /* A tree on its way from one form to the next is mixed, and is not verified. */

@@ -72,7 +72,7 @@ typedef struct ir_region {
   ir_var *auto_tile;     /* for @tile(auto): an int in the frame, captured, that the planner sets; else NULL */
   ir_expr *auto_extent;  /* the launch-time trip count that it divides */
   int lanes;             /* the largest @vector(N); 0 if there is none, -1 if none gives an N */
-  bool cooperates;       /* it has a @reduce on an @inner nest or a team_scan: blocks are whole warps */
+  bool cooperates;       /* it has a @reduce on an @inner nest, a team_scan or shuffles: blocks are whole warps */
   int warp;              /* of a CUDA or HIP kernel, else 0: its warps are runs of so many threads, in order */
   bool may_fail;         /* it takes a failure record */
   bool uses_double, uses_atomics64, uses_printf;

@@ -76,6 +76,7 @@ static void depth_is_bounded_in_cuda_source(void **state) {
       {"", "if (x[i]) {", "__syncthreads();", "}", ""},
   };
   for (size_t i = 0; i < sizeof shapes / sizeof *shapes; ++i) expect_bounded(state, cuda_head, shapes[i]);
+  expect_bounded(state, "", (shape){"", "namespace n {", "__global__ void k() {}", "}", "namespace { namespace {"});
   const shape returns = {"", "if (x[i] == n) return; __syncthreads(); ++x[i];", "", "", ""};
   assert_int_equal(build_shape(state, cuda_head, returns, 128), PNT_OK);
   expect_refusal(build_shape(state, cuda_head, returns, 129), "more than 128");

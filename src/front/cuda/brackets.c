@@ -38,6 +38,7 @@ static int skip_angles(const pnt_token *tokens, int last, int at, bool *closes_m
     depth += opens_angles(token) ? 1 : spells(token, ">") ? -1 : spells(token, ">>") ? -2 : 0;
     *closes_more = depth < 0;
     if (depth <= 0) return at + 1;
+    if (depth > MAX_NESTING) break;
   }
   return 0;
 }

@@ -90,6 +90,7 @@ struct pnt_cuda_file {
   entities all;     /* the user's declarations outside classes, in order */
   entities library; /* likewise those of library.cuh */
   entities kernels; /* definitions, of templates too */
+  pnt_map mentions; /* the name of a function template, to the `entities` that are functions and have it in them */
   pnt_preprocessed source;
   pnt_names listed, templates;
   bool is_native, is_for_amd;
@@ -294,6 +295,7 @@ pnt_native_kernel pnt_cuda_write_native(parser *p, const entity *kernel, space *
 /* launches.c */
 
 typedef PNT_LIST(space *) spaces;
+void pnt_cuda_index_mentions(pnt_ctx *ctx, pnt_cuda_file *file);
 /* The arguments that the host code gives a template, as far as they can be worked out. */
 spaces pnt_cuda_find_instances(parser *p, const entity *target);
 

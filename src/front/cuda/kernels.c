@@ -79,12 +79,18 @@ static bool same_but_for_spaces(const char *a, const char *b) {
   }
 }
 
+static bool ends_with(const char *name, size_t length, const char *end) {
+  size_t tail = strlen(end);
+  return tail <= length && memcmp(name + length - tail, end, tail) == 0;
+}
+
 /* The kernels that the name may mean: those with that very stem, else those in any namespace. */
 static entities kernels_called(pnt_ctx *ctx, const pnt_cuda_file *file, const char *name) {
   size_t length = strcspn(name, "<( ");
   entities exact = {0}, inner = {0};
   for (int i = 0; i < file->kernels.count; ++i) {
     if (!strstr(name, file->kernels.items[i]->name->text)) continue;
+    if (!ends_with(name, length, file->kernels.items[i]->name->text)) continue;
     const char *stem = stem_of(ctx, file->kernels.items[i]);
     size_t extra = strlen(stem) - length;
     if (strlen(stem) < length || strncmp(stem + extra, name, length) != 0) continue;
@@ -178,6 +184,7 @@ pnt_cuda_file *pnt_cuda_open(pnt_ctx *ctx, const pnt_preprocessed *source, const
     if (is_kernel_definition(e)) pnt_push(ctx, &file->kernels, e);
     if (e->kind == ENTITY_ASSERTION) check_assertion(ctx, file, e);
   }
+  pnt_cuda_index_mentions(ctx, file);
   for (int i = 0; i < file->kernels.count; ++i) list_kernel(ctx, file, file->kernels.items[i]);
   return file;
 }

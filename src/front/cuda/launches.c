@@ -108,10 +108,10 @@ static int last_mention(const entity *host, const entity *target) {
 
 static spaces find_instances(parser *p, const entity *target, int depth, int *work) {
   spaces found = {0};
-  const entities *all = &p->cuda->file->all;
-  for (int i = 0; i < all->count && depth < MAX_DEPTH && ++*work < MAX_WORK; ++i) {
-    const entity *host = all->items[i];
-    if (!host->params || host == target) continue;
+  const entities *hosts = pnt_map_get(&p->cuda->file->mentions, target->name->text);
+  for (int i = 0; hosts && i < hosts->count && depth < MAX_DEPTH && ++*work < MAX_WORK; ++i) {
+    const entity *host = hosts->items[i];
+    if (host == target) continue;
     if ((host->is_instantiation || is_full_specialization(host)) && host->name->text == target->name->text)
       add_instance(p, (mention){target, host, (int)(host->name - host->tokens), NULL}, host->home, &found);
     int last = host->body ? last_mention(host, target) : 0;
@@ -129,6 +129,20 @@ static spaces find_instances(parser *p, const entity *target, int depth, int *wo
     }
   }
   return found;
+}
+
+void pnt_cuda_index_mentions(pnt_ctx *ctx, pnt_cuda_file *file) {
+  for (int i = 0; i < file->all.count; ++i) {
+    const entity *e = file->all.items[i];
+    if (e->params && e->header) pnt_map_set(ctx, &file->mentions, e->name->text, pnt_new(ctx, entities));
+  }
+  for (int i = 0; i < file->all.count; ++i) {
+    const entity *e = file->all.items[i];
+    for (int at = e->begin; e->params && at < e->end; ++at) {
+      entities *hosts = pnt_map_get(&file->mentions, e->tokens[at].text);
+      if (hosts && (hosts->count == 0 || hosts->items[hosts->count - 1] != e)) pnt_push(ctx, hosts, e);
+    }
+  }
 }
 
 spaces pnt_cuda_find_instances(parser *p, const entity *target) {

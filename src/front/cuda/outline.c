@@ -1,5 +1,5 @@
 /* Splits C++ into declarations and finds the names that each declares, without knowing which names are types. It
- * reports nothing: what it gets wrong is host code that nobody asks for, or is reported when it is parsed. */
+ * reports no mistake: what it gets wrong is host code that nobody asks for, or is reported when it is parsed. */
 #include "front/cuda/cuda.h"
 
 enum { MAX_NAMESPACES = 256 };
@@ -283,6 +283,11 @@ entity *pnt_outline_declaration(pnt_ctx *ctx, const entity *around, space *home,
   return e;
 }
 
+static _Noreturn void refuse_depth(pnt_ctx *ctx, const pnt_token *token) {
+  pnt_error_at(ctx, token->loc, "namespaces are nested more than %d deep", MAX_NAMESPACES);
+  pnt_ctx_escape(ctx, PNT_ERROR_SOURCE);
+}
+
 /* If `extern "C" {` or a namespace's head stands at `*at`, moves past it and gives the space of what it holds. */
 static space *open_block(pnt_ctx *ctx, space *outer, const pnt_token *tokens, int *at) {
   const pnt_token *token = &tokens[*at];
@@ -294,9 +299,12 @@ static space *open_block(pnt_ctx *ctx, space *outer, const pnt_token *tokens, in
   if (!spells(token + is_inline, "namespace")) return NULL;
   const pnt_token *first = token + is_inline + 1, *brace = first;
   while (brace->kind == PNT_TOKEN_NAME || spells(brace, "::")) ++brace;
-  if (!spells(brace, "{") || brace - first > MAX_NAMESPACES) return NULL;
+  if (!spells(brace, "{")) return NULL;
   space *inner = outer;
   for (const pnt_token *name = first; name < brace; name += 2) inner = pnt_space_open(ctx, inner, name->text);
+  int depth = 0;
+  for (const space *s = inner; s->parent; s = s->parent) ++depth;
+  if (depth > MAX_NAMESPACES) refuse_depth(ctx, token);
   if (is_inline && inner != outer) pnt_push(ctx, &outer->usings, inner);
   *at = (int)(brace - tokens) + 1;
   return inner;
@@ -318,11 +326,12 @@ static uint64_t after_pragma(uint64_t packing, const pnt_token *token) {
 void pnt_outline_file(pnt_ctx *ctx, space *global, const pnt_tokens *tokens, bool is_library, entities *all) {
   const entity whole = {.tokens = tokens->items, .last = tokens->count - 1, .is_library = is_library};
   uint64_t packing = 0;
-  space *open[MAX_NAMESPACES] = {global};
+  space *open[MAX_NAMESPACES + 1] = {global};
   for (int at = 0, depth = 0; at < whole.last;) {
     const pnt_token *token = &tokens->items[at];
-    space *inner = depth + 1 < MAX_NAMESPACES ? open_block(ctx, open[depth], tokens->items, &at) : NULL;
+    space *inner = open_block(ctx, open[depth], tokens->items, &at);
     if (inner) {
+      if (depth == MAX_NAMESPACES) refuse_depth(ctx, token);
       open[++depth] = inner;
     } else if (token->kind == PNT_TOKEN_PRAGMA) {
       packing = after_pragma(packing, token);

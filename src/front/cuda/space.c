@@ -85,12 +85,23 @@ space *pnt_space_follow(space *from, const pnt_token *tokens, int at, int end) {
   return from;
 }
 
+static void use(pnt_ctx *ctx, space *s, space *target, pnt_loc loc) {
+  for (int i = 0; i < s->usings.count; ++i)
+    if (s->usings.items[i] == target) return;
+  const space *reached[MAX_USED];
+  if (reach(s, reached) == MAX_USED || reach(target, reached) == MAX_USED) {
+    pnt_error_at(ctx, loc, "more than %d namespaces are in use here", MAX_USED);
+    pnt_stop_on_errors(ctx);
+  }
+  pnt_push(ctx, &s->usings, target);
+}
+
 void pnt_space_enter(pnt_ctx *ctx, space *s, const entity *e) {
   if (e->kind == ENTITY_DIRECTIVE) {
     /* `using namespace a;` or `namespace name = a;` */
     space *target = pnt_space_follow(s, e->tokens, e->name_at, e->end - 1);
     if (target && e->name) bind_namespace(ctx, s, e->name->text, target);
-    else if (target) pnt_push(ctx, &s->usings, target);
+    else if (target) use(ctx, s, target, e->tokens[e->name_at].loc);
   } else if (e->kind != ENTITY_OTHER) {
     for (int i = 0; i < e->names.count; ++i) add(ctx, s, e->names.items[i]->text, e);
   }

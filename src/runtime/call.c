@@ -253,11 +253,29 @@ typedef struct walk {
   bool with_empty;
   pnt_step_visitor *visit;
   void *data;
+  int launches;
 } walk;
 
+static pnt_status pass_launch(int region, unsigned char *frame, void *data) {
+  (void)region, (void)frame, (void)data;
+  return PNT_OK;
+}
+
+/* Planning a launch takes far longer than reaching it, so a loop without end is sought by a walk that plans nothing. */
+static pnt_status check_that_it_ends(const pnt_call *call) {
+  size_t bytes = (size_t)call->kernel->summary->frame_bytes;
+  unsigned char *frame = malloc(bytes + 1);
+  if (!frame) return pnt_out_of_memory();
+  pnt_status status = pnt_plan_walk(call->kernel->summary, memcpy(frame, call->params, bytes), pass_launch, NULL);
+  free(frame);
+  return status;
+}
+
 static pnt_status visit_launch(int region, unsigned char *frame, void *data) {
-  const walk *state = data;
+  enum { MANY_LAUNCHES = 10000 };
+  walk *state = data;
   pnt_step *step = &state->call->steps[region];
+  if (++state->launches == MANY_LAUNCHES) PNT_TRY(check_that_it_ends(state->call));
   /* A second launch of a region replaces the step of the first, even if it has no teams. */
   if (step->was_met) state->call->repeats = true;
   step->was_met = true;
@@ -273,7 +291,7 @@ pnt_status pnt_call_walk(pnt_call *call, bool with_empty, pnt_step_visitor *visi
     call->steps[i].was_met = false;
   }
   memcpy(call->frame, call->params, (size_t)summary->frame_bytes);
-  return pnt_plan_walk(summary, call->frame, visit_launch, &(walk){call, with_empty, visit, data});
+  return pnt_plan_walk(summary, call->frame, visit_launch, &(walk){call, with_empty, visit, data, 0});
 }
 
 static pnt_status rehearse_step(pnt_call *call, pnt_step *step, void *data) {

@@ -134,15 +134,8 @@ static pnt_status add_step(pnt_call *call, pnt_step *step, void *data) {
   return pnt_ctx_run(&result->ctx, add_launch, result);
 }
 
-static pnt_status pass_step(pnt_call *call, pnt_step *step, void *data) {
-  (void)call, (void)step, (void)data;
-  return PNT_OK;
-}
-
 static pnt_status add_steps(pnt_call *call, void *data) {
   pnt_plan *result = data;
-  /* A loop without end is refused before its launches fill memory. */
-  PNT_TRY(pnt_call_walk(call, true, pass_step, NULL));
   result->target = *call->request.target;
   result->request = call->request;
   result->request.target = &result->target;

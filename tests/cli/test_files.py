@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import unittest
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ class FilesTest(CommandTest):
         return result
 
     def test_every_way_of_saving_gives_one_result(self) -> None:
-        ways = {
+        ways: dict[str, Callable[[str], bytes]] = {
             "plain": lambda text: text.encode(),
             "BOM and CRLF": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
             "CR": lambda text: text.replace("\n", "\r").encode(),
@@ -70,7 +71,7 @@ class FilesTest(CommandTest):
                 self.fails(f"explain k.{suffix}", ERROR, f"k.{suffix}:", phrase)
 
     def write_under(self, name: str, suffix: str, text: str) -> str:
-        """The folder's name ends in the middle of a "*/" that the path holds."""
+        """In a folder of that name too, so that a name that ends in "*" puts "*/" in the path."""
         (self.folder / name).mkdir(exist_ok=True)
         path = Path(name) / f"{name}.{suffix}"
         (self.folder / path).write_text(text)
@@ -88,7 +89,7 @@ class FilesTest(CommandTest):
                 first = 5 + len(os.fsencode(path)) + 1
                 self.assertEqual(np.load(self.folder / name / f"{name}.npy").tolist(), [first, first + 2, first + 4])
                 json.loads((self.folder / name / "trace").read_bytes())
-                self.assertEqual(json.loads(self.run_words("cache", "info", "--json").stdout)["entries"] > 0, True)
+                self.assertGreater(json.loads(self.run_words("cache", "info", "--json").stdout)["entries"], 0)
         self.assertEqual(list(self.folder.rglob("made")), [])
 
     def test_paths_and_defines_stay_inside_their_strings(self) -> None:
@@ -119,6 +120,14 @@ class FilesTest(CommandTest):
         launch = ["k.cu", "-k", name, "--grid", "1", "--block", "1"]
         result = json.loads(self.run_words("run", *launch, "x=zeros:1", "--json").stdout)
         self.assertEqual((result["kernel"], result["buffers"][0]["sum"]), (name, ord('"')))
+
+    def test_launches_without_end_are_refused(self) -> None:
+        (self.folder / "k.okl").write_text(
+            "@kernel void k(int n, int *x) { for (int i = 0; i != n; i += 2)"
+            " for (int t = 0; t < 1; ++t; @tile(1, @outer, @inner)) x[t] += 1; }"
+        )
+        self.assertEqual(self.json("run k.okl n=24000 x=zeros:1")["buffers"][0]["sum"], 12000)
+        self.fails("explain k.okl n=1", ERROR, "k.okl:1:", "16777216 steps")
 
     def test_a_stream_without_end_is_refused(self) -> None:
         self.fails("explain /dev/zero", ERROR, "/dev/zero", "too large")

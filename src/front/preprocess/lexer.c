@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+enum { NEW_SPELLING = 4 }; /* what its entry in the table costs, in tokens */
+
 void pnt_pp_charge(pp_state *pp, size_t tokens, pnt_loc loc) {
   pp->tokens += tokens;
   if (pp->tokens > PP_MAX_TOKENS)
@@ -15,6 +17,7 @@ void pnt_pp_charge(pp_state *pp, size_t tokens, pnt_loc loc) {
 const char *pnt_pp_intern(pp_state *pp, const char *text, size_t length) {
   pp_symbol *symbol = pnt_map_get_name(&pp->symbols, text, length);
   if (!symbol) {
+    pp->tokens += NEW_SPELLING;
     symbol = pnt_alloc(pp->ctx, 1, sizeof *symbol + length + 1);
     memcpy(symbol->text, text, length);
     pnt_map_set_name(pp->ctx, &pp->symbols, symbol->text, length, symbol);

@@ -29,6 +29,7 @@ def run(folder: Path, target: str, seconds: int | None) -> int:
     environment |= {"PANTILE_CACHE_DIR": str(home / "cache"), "PANTILE_VERIFY": "1"}
     arguments = sorted(str(path.relative_to(home)) for path in paths)
     if seconds is not None:
+        environment.setdefault("ASAN_OPTIONS", "quarantine_size_mb=16:malloc_context_size=4")
         (home / "words").write_text("".join(f'"{word}"\n' for word in sorted(words(target) | {"0"})))
         arguments = ["corpus", "-dict=words", f"-max_total_time={seconds}", f"-max_len={LONGEST[target]}"]
         arguments += ["-timeout=60", "-entropic=0", "-mutate_depth=2", "-print_final_stats=1"]

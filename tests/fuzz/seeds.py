@@ -32,7 +32,7 @@ def single_kernels(path: Path) -> Iterator[bytes]:
 
 
 def okl() -> Iterator[bytes]:
-    yield b'#include "part.h"\n#include <part.h>\n#if __has_include("./part.h")\nT x;\n#endif\f#pragma once\n#define T int'
+    yield b'#include "part.h"\n#include <part.h>\n#if __has_include("part.h")\nT x;\n#endif\f#pragma once\n#define T'
     for path in files(".okl"):
         yield from single_kernels(path)
 

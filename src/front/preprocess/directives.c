@@ -124,8 +124,8 @@ static void do_pragma(pp_state *pp, const pnt_token *name, pnt_tokens rest) {
   const pnt_token *word = &rest.items[0];
   if (pp_is(word, "once")) pnt_pp_mark_once(pp);
   else if (pp_is(word, "push_macro") || pp_is(word, "pop_macro")) push_or_pop_macro(pp, rest);
-  else if (pp_is(word, "unroll") || pp_is(word, "nounroll")) pass_pragma(pp, name, rest, 1);
-  else if (pp_is(word, "pack") && pp->is_cuda) pass_pragma(pp, name, rest, 1);
+  else if (pp_is(word, "unroll") || pp_is(word, "nounroll") || (pp_is(word, "pack") && pp->is_cuda))
+    pass_pragma(pp, name, rest, 1);
   else if (pp_is(word, "occa") && rest.count > 1 && pp_is(word + 1, "attributes")) pass_pragma(pp, name, rest, 2);
 }
 

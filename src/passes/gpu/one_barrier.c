@@ -147,7 +147,10 @@ static ir_block convert(coroutine *c, ir_block block) {
 static ir_block as_coroutine(pnt_ctx *ctx, ir_block body, pnt_loc loc) {
   coroutine c = {.ctx = ctx, .meet = pnt_label_new(ctx, "meet")};
   for (; body.items[0]->kind == IR_DECLARE; ++body.items, --body.count) pnt_push(ctx, &c.kept, body.items[0]);
-  c.resume = pnt_block_let(ctx, &c.kept, "resume", pnt_expr_int(ctx, 0));
+  /* Volatile, or the optimiser follows its values and reshapes the loop into one on which PoCL recurses without end. */
+  ir_var *resume = pnt_var_new(ctx, "resume", pnt_type_qualified(ctx, pnt_type_scalar(IR_I32), false, true), loc);
+  pnt_push(ctx, &c.kept, pnt_stmt_declare(ctx, resume, pnt_expr_int(ctx, 0)));
+  c.resume = pnt_expr_var(ctx, resume);
   ir_block converted = convert(&c, body);
   ir_stmt *loop = pnt_stmt_new(ctx, IR_LOOP, loc);
   loop->body = c.dispatch;

@@ -45,7 +45,7 @@ typedef enum pnt_status {
   PNT_ERROR_FINDINGS = 11    /* the kernel ran on the `check` device, which found faults in it */
 } pnt_status;
 
-/* The message of the calling thread's last failed call; valid until its next one. */
+/* The message of the calling thread's last failed call; valid until its next call that can fail. */
 PNT_API const char *pnt_last_error(void);
 /* Replaces that message, for a layer that passes failures on between threads or processes. */
 PNT_API void pnt_last_error_set(const char *message);

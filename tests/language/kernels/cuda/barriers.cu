@@ -1,7 +1,7 @@
 // Barriers in straight code, in loops, under conditions and in helpers.
 
 // Static and dynamic shared memory together, the second carved by casts, with a block of three axes.
-// case: --kernel=carve --grid=2,2,2 --block=3,4,2 --scratch0=24*12 in=random:192 out=zeros:192
+// case: --kernel=carve --grid=2,2,2 --block=3,3,2 --scratch0=18*12 in=random:144 out=zeros:144
 // case: --kernel=carve --grid=1 --block=1500 --scratch0=1500*12 in=random:1500 out=zeros:1500 --large
 __global__ void carve(const int *in, double *out) {
   extern __shared__ double wide[];

@@ -7,6 +7,9 @@
 
 typedef enum pnt_dialect { PNT_DIALECT_C, PNT_DIALECT_CUDA, PNT_DIALECT_HIP, PNT_DIALECT_OPENCL } pnt_dialect;
 
+/* Every back end aligns its allocations to this. */
+enum { PNT_ALLOCATION_ALIGN = 128 };
+
 /* A limit of 0 is no limit, or not known. */
 typedef struct pnt_target {
   pnt_dialect dialect;

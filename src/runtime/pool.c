@@ -6,12 +6,8 @@
 
 #include <stdlib.h>
 
-enum {
-  /* Every back end aligns its allocations to this. */
-  BASE_ALIGNMENT = 128,
-  /* Workers are a page apart, because a core prefetches within one and the first to touch one places it. */
-  WORKER_SPACING = 4096
-};
+/* Workers are a page apart, because a core prefetches within one and the first to touch one places it. */
+enum { WORKER_SPACING = 4096 };
 
 /* How the slots of one level lie in a block. */
 typedef struct slots {
@@ -20,8 +16,7 @@ typedef struct slots {
 } slots;
 
 static slots slots_of(const pnt_device *device, const pnt_launch_plan *plan, int level) {
-  bool can_align = device->backend && device->backend->has_pointers;
-  int64_t slack = can_align && plan->align > BASE_ALIGNMENT ? plan->align : 0;
+  int64_t slack = plan->align > PNT_ALLOCATION_ALIGN ? plan->align : 0;
   if (device->hardware.target.dialect == PNT_DIALECT_C) {
     int64_t size = plan->level_bytes[level];
     return (slots){size, pnt_round_up(size, pnt_max(WORKER_SPACING, plan->align)), slack};
@@ -147,7 +142,9 @@ pnt_pool_share pnt_pool_divide(const pnt_pool_block *block, const pnt_device *de
     if (block->bytes[level] < bytes_for(layout, share.resident))
       share.resident = 1 + (block->bytes[level] - bytes_for(layout, 1)) / layout.stride;
     share.stride[level] = layout.stride;
-    if (layout.slack) share.offset[level] = (int64_t)(-(uintptr_t)block->memory[level] & (uintptr_t)(plan->align - 1));
+    /* Where the host sees no addresses, the kernel aligns the pool itself. */
+    if (layout.slack && device->backend->has_pointers)
+      share.offset[level] = (int64_t)(-(uintptr_t)block->memory[level] & (uintptr_t)(plan->align - 1));
   }
   return share;
 }

@@ -68,6 +68,12 @@ static void name_threads(pnt_lowering *lowering) {
 }
 
 /* The base moves by an offset: a pointer made from an integer would lose its address space. */
+static ir_expr *aligned(pnt_ctx *ctx, ir_expr *base, int64_t align) {
+  ir_expr *address = pnt_expr_cast(ctx, pnt_type_scalar(IR_U64), base);
+  ir_expr *gap = pnt_expr_binary(ctx, IR_AND, pnt_expr_unary(ctx, IR_NEG, address), pnt_expr_long(ctx, align - 1));
+  return pnt_expr_binary(ctx, IR_ADD, base, pnt_expr_cast(ctx, pnt_type_scalar(IR_I32), gap));
+}
+
 static ir_expr *name_dynamic_shared(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   ir_var *var =
@@ -76,18 +82,23 @@ static ir_expr *name_dynamic_shared(pnt_lowering *lowering) {
   lowering->module->dynamic_shared = var;
   ir_expr *base = pnt_expr_address(ctx, pnt_expr_index(ctx, pnt_expr_var(ctx, var), pnt_expr_int(ctx, 0)));
   int64_t align = lowering->key[IR_WORD_REALIGN];
-  if (align) {
-    ir_expr *address = pnt_expr_cast(ctx, pnt_type_scalar(IR_U64), base);
-    ir_expr *gap = pnt_expr_binary(ctx, IR_AND, pnt_expr_unary(ctx, IR_NEG, address), pnt_expr_long(ctx, align - 1));
-    base = pnt_expr_binary(ctx, IR_ADD, base, pnt_expr_cast(ctx, pnt_type_scalar(IR_I32), gap));
-  }
-  return pnt_gpu_let(lowering, "level0", base);
+  return pnt_gpu_let(lowering, "level0", align ? aligned(ctx, base, align) : base);
+}
+
+static int64_t pool_alignment(const pnt_lowering *lowering) {
+  const ir_region *region = lowering->region;
+  int64_t align = pnt_max(region->arenas[1][0].align, region->arenas[1][1].align);
+  for (int i = 0; i < region->arrays.count; ++i)
+    if (pnt_gpu_home(lowering, i) == IR_HOME_LEVEL1) align = pnt_max(align, region->arrays.items[i].align);
+  return align;
 }
 
 static ir_expr *name_pool_slot(pnt_lowering *lowering) {
   pnt_ctx *ctx = lowering->ctx;
   ir_expr *pool = pnt_lowering_param(lowering, "pool", pnt_type_pointer(ctx, pnt_type_scalar(IR_U8)), IR_BIND_POOL, 0);
   pool->var->is_restrict = true;
+  int64_t align = pool_alignment(lowering); /* other hosts can align it themselves */
+  if (align > PNT_ALLOCATION_ALIGN && lowering->target->dialect == PNT_DIALECT_OPENCL) pool = aligned(ctx, pool, align);
   ir_expr *offset =
       pnt_expr_binary(ctx, IR_MUL, ask(ctx, IR_BLOCK_ID, 0), pnt_lowering_word(lowering, IR_WORD_SLOT_BYTES));
   return pnt_gpu_let(lowering, "level1", pnt_expr_binary(ctx, IR_ADD, pool, offset));

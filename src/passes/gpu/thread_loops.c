@@ -11,7 +11,7 @@
 #include "passes/facts.h"
 #include "passes/reshape.h"
 
-enum { MAX_TRIPS = 4, MAX_NODES = 200, ATOMIC_TRIPS = 8 };
+enum { MAX_TRIPS = 4, MAX_NODES = 200, ATOMIC_TRIPS = 8, SHORT_TRIPS = 32 };
 
 static void count_trips(pnt_facts *facts, ir_stmt *loop) {
   pnt_ctx *ctx = facts->ctx;
@@ -64,10 +64,24 @@ static bool visit(ir_stmt *stmt, void *data) {
   return false;
 }
 
+/* PoCL turns a loop that all threads run alike inside out, with a barrier in each trip, which can cost ten times the
+ * loop's own work. It has no such loop left if the short ones are unrolled. */
+static bool unroll_short(ir_stmt *loop, void *data) {
+  (void)data;
+  const ir_range *range = &loop->range;
+  const ir_block *body = &loop->body;
+  if (loop->kind != IR_FOR || pnt_block_contains(body, IR_FOR) || pnt_block_contains(body, IR_LOOP)) return true;
+  bool is_short = pnt_expr_is_int(range->begin, 0) && range->compare == IR_LT && range->end->kind == IR_INT &&
+                  range->end->integer <= SHORT_TRIPS && pnt_block_weight(body) <= MAX_NODES / 4;
+  if (is_short && loop->marks->unroll == 0 && !pnt_block_contains(body, IR_BARRIER)) loop->marks->unroll = -1;
+  return false;
+}
+
 void pnt_gpu_unroll_thread_loops(pnt_lowering *lowering) {
   ir_block *body = &lowering->module->body;
   if (pnt_block_contains(body, IR_LABEL)) return;
   pnt_facts facts = pnt_gpu_facts(lowering);
   pnt_mark_uses(body);
   pnt_block_visit(body, visit, &facts);
+  if (lowering->target->is_cpu) pnt_block_visit(body, unroll_short, NULL);
 }

@@ -195,7 +195,8 @@ class Thread:
             self.declare(at, f"__shfl_{way}_sync(~0u, {value}, {self.random.randrange(6)}, {width})", THREAD)
 
     def statements(self, at: Place) -> None:
-        kinds: list[Callable[[Place], None]] = [self.compute] * 4 + [self.record] * 3 + [self.leave]
+        kinds: list[Callable[[Place], None]] = [self.leave]
+        kinds += [self.compute] * 4 + [self.record] * 3
         if at.depth > 0:
             kinds += [self.branch, self.branch, self.loop, self.loop, self.loop, self.divide]
         if at.level == BLOCK:

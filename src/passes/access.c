@@ -81,6 +81,12 @@ bool pnt_expr_reads_memory(pnt_ctx *ctx, ir_expr *expr) {
   return found;
 }
 
+bool pnt_stmt_touches_memory(pnt_ctx *ctx, ir_stmt *stmt) {
+  bool found = false;
+  pnt_block_accesses(ctx, &(ir_block){&stmt, 1, 1}, note_memory, &found);
+  return found;
+}
+
 const ir_builtin_info *pnt_stmt_effect(const ir_stmt *stmt) {
   if (!stmt->value || stmt->value->kind != IR_BUILTIN) return NULL;
   const ir_builtin_info *info = pnt_builtin_info(stmt->value->builtin);

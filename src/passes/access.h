@@ -17,6 +17,8 @@ void pnt_block_accesses(pnt_ctx *ctx, const ir_block *block, ir_access_visitor *
 /* Whether the lvalue lies in scratch or behind a pointer, and not in a variable. */
 bool pnt_place_is_memory(ir_expr *place);
 bool pnt_expr_reads_memory(pnt_ctx *ctx, ir_expr *expr);
+/* The statement, or one that it holds. */
+bool pnt_stmt_touches_memory(pnt_ctx *ctx, ir_stmt *stmt);
 
 /* The built-in with effects that is the statement's value, or NULL. */
 const ir_builtin_info *pnt_stmt_effect(const ir_stmt *stmt);

@@ -143,7 +143,7 @@ static void spare_open_nest(ir_expr *place, ir_access access, void *data) {
 }
 
 void pnt_team_run(pnt_splitter *s, ir_stmt *stmt) {
-  if (pnt_stmt_reads_memory(s->ctx, stmt)) pnt_close_nest(s);
+  if (pnt_stmt_touches_memory(s->ctx, stmt)) pnt_close_nest(s);
   pnt_block_accesses(s->ctx, &(ir_block){&stmt, 1, 1}, spare_open_nest, s);
   pnt_push(s->ctx, s->out, stmt);
 }

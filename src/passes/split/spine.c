@@ -81,17 +81,6 @@ void pnt_check_spine_jumps(pnt_ctx *ctx, const ir_block *block) {
 
 /* ---- Risks ---- */
 
-static void note_memory(ir_expr *place, ir_access access, void *found) {
-  (void)access;
-  *(bool *)found |= pnt_place_is_memory(place);
-}
-
-bool pnt_stmt_reads_memory(pnt_ctx *ctx, ir_stmt *stmt) {
-  bool found = false;
-  pnt_block_accesses(ctx, &(ir_block){&stmt, 1, 1}, note_memory, &found);
-  return found;
-}
-
 static void note_subscript(ir_expr *place, ir_access access, void *found) {
   (void)access;
   while (place->kind == IR_MEMBER) place = place->args[0];

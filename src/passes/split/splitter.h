@@ -77,7 +77,6 @@ void pnt_check_spine_jumps(pnt_ctx *ctx, const ir_block *block);
 bool pnt_is_risky(pnt_ctx *ctx, ir_stmt *stmt, const ir_stmt *before);
 /* The same for it and all that it holds. */
 bool pnt_holds_risk(pnt_ctx *ctx, ir_stmt *stmt);
-bool pnt_stmt_reads_memory(pnt_ctx *ctx, ir_stmt *stmt);
 
 /* ---- prepare.c, uniform.c ---- */
 

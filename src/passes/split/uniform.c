@@ -123,7 +123,7 @@ static bool is_teams_own(const analysis *a, ir_stmt *stmt, int depth) {
   inspection i = {a, depth, true};
   pnt_block_visit(&(ir_block){&stmt, 1, 1}, inspect_stmt, &i);
   if (!i.is_uniform) return false;
-  bool is_dear = depth > 0 ? pnt_holds_risk(a->ctx, stmt) : pnt_stmt_reads_memory(a->ctx, stmt);
+  bool is_dear = depth > 0 ? pnt_holds_risk(a->ctx, stmt) : pnt_stmt_touches_memory(a->ctx, stmt);
   return !is_dear || writes_wanted(a, stmt);
 }
 

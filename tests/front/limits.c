@@ -128,8 +128,8 @@ static void cuda_source_cannot_recurse_without_end(void **state) {
       "template <int N> __device__ auto f() { return f<N + 1>(); } __global__ void k(int *x) { *x = f<0>(); }",
       "template <int N> struct S { static const int v = S<N + 1>::v; }; __global__ void k(int *x) { *x = S<0>::v; }",
       "template <class T> struct S { S<S<T>> inner; }; __global__ void k(S<int> *x) {}",
-      "template <class A, class B> struct P {}; template <class T> __device__ auto f(T) { return f(P<T, T>()); }"
-      "__global__ void k() { f(1); }",
+      ("template <class A, class B> struct P {}; template <class T> __device__ auto f(T) { return f(P<T, T>()); }"
+       "__global__ void k() { f(1); }"),
       "const int a = a + 1; __global__ void k(int *x) { *x = a; }",
       "namespace a { using a::b; using namespace a; } __global__ void k(int *x) { *x = a::b; }",
       "constexpr int f(int n) { return f(n + 1); } __global__ void k() { __shared__ int a[f(0)]; }",

@@ -171,7 +171,7 @@ int pnt_pp_closing(pnt_tokens tokens, int open);
 void pnt_pp_define_standard(pp_state *pp, const char *name);
 bool pnt_pp_is_standard_header(const char *name);
 /* The one among `definitions`, each written as after #define, that defines `name`; else NULL. */
-const char *pnt_pp_find_definition(const char *const *definitions, int count, const char *name);
+const char *pnt_pp_find_definition(const char *const *list, int count, const char *name);
 
 /* ---- expand.c ---- */
 

@@ -17,10 +17,11 @@ typedef struct pnt_target {
   bool is_cpu;   /* a block's threads run in turn on a CPU core: `cpu`, and OpenCL CPU devices */
   bool has_double;
   bool has_atomics64;
-  int warp;            /* lanes that can shuffle; 1 where there are none */
-  int units;           /* workers or multiprocessors */
-  int vector_bytes;    /* the width of a CPU's SIMD registers */
-  int64_t cache_bytes; /* a CPU's last-level cache */
+  bool wants_unrolling; /* its compiler is slow on loops that all threads run alike, unless they are unrolled */
+  int warp;             /* lanes that can shuffle; 1 where there are none */
+  int units;            /* workers or multiprocessors */
+  int vector_bytes;     /* the width of a CPU's SIMD registers */
+  int64_t cache_bytes;  /* a CPU's last-level cache */
   int64_t memory_bytes;
   int64_t max_allocation;
 

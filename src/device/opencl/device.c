@@ -207,6 +207,8 @@ static pnt_status describe(pnt_opencl_device *self, cl_platform_id platform, pnt
   /* NVIDIA's driver puts a few bytes of its own before a __local argument. */
   if (number(self->id, CL_DEVICE_VENDOR_ID) == NVIDIA_VENDOR_ID) self->withheld_shared_bytes = 2 * SHARED_ALIGN;
   describe_target(self->id, self->withheld_shared_bytes, &self->target);
+  const char *pocl = strstr(platform_version, "PoCL ");
+  self->target.wants_unrolling = self->target.is_cpu && pocl && strtol(pocl + strlen("PoCL "), NULL, 10) > 3;
   info->target = self->target;
   self->shares_host_memory = self->target.is_cpu && number(self->id, CL_DEVICE_HOST_UNIFIED_MEMORY);
   bool rounds = number(self->id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

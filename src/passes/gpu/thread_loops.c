@@ -64,8 +64,7 @@ static bool visit(ir_stmt *stmt, void *data) {
   return false;
 }
 
-/* PoCL turns a loop that all threads run alike inside out, with a barrier in each trip, which can cost ten times the
- * loop's own work. It has no such loop left if the short ones are unrolled. */
+/* For a target that wants it: innermost loops of a few constant trips. */
 static bool unroll_short(ir_stmt *loop, void *data) {
   (void)data;
   const ir_range *range = &loop->range;
@@ -83,5 +82,5 @@ void pnt_gpu_unroll_thread_loops(pnt_lowering *lowering) {
   pnt_facts facts = pnt_gpu_facts(lowering);
   pnt_mark_uses(body);
   pnt_block_visit(body, visit, &facts);
-  if (lowering->target->is_cpu) pnt_block_visit(body, unroll_short, NULL);
+  if (lowering->target->wants_unrolling) pnt_block_visit(body, unroll_short, NULL);
 }

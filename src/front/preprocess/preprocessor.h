@@ -170,7 +170,7 @@ int pnt_pp_closing(pnt_tokens tokens, int open);
 /* Defines `name` if it is one of the standard macros. */
 void pnt_pp_define_standard(pp_state *pp, const char *name);
 bool pnt_pp_is_standard_header(const char *name);
-/* The one among `definitions`, each written as after #define, that defines `name`; else NULL. */
+/* The one in `list`, each written as after #define, that defines `name`; else NULL. */
 const char *pnt_pp_find_definition(const char *const *list, int count, const char *name);
 
 /* ---- expand.c ---- */
